@@ -1,0 +1,119 @@
+"""Scoring a cell: its clips, its ground truth and its thresholds, judged together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from scoring.axes import AXES, JERK, JERK_ROW
+from scoring.errors import InputError
+from scoring.events import Events, find_events, traced_axes
+from scoring.formats.kiva import with_cuts_applied
+from scoring.ground_truth import band_of, marks_of
+from scoring.severity import Band, Grades, grade
+from scoring.table import Bools, ClipTable, Floats, Ints
+from scoring.thresholds import Thresholds
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A table of clips, judged. Each part is worked out when it is first asked for."""
+
+    table: ClipTable
+    thresholds: Thresholds
+    band: Band
+    control: "Scores | None" = None  # the ground truth, judged by the same rules
+    is_control: bool = False
+
+    @classmethod
+    def of(cls, generated: ClipTable, real: ClipTable | None, thresholds: Thresholds) -> Self:
+        generated = with_cuts_applied(generated, thresholds)
+        control = None
+        if real is not None:
+            real = with_cuts_applied(real, thresholds)
+            control = cls(real, thresholds, band_of(real, thresholds), is_control=True)
+            control.require_a_scored_clip(ground_truth_folder(generated.cell, real.cell))
+            if generated.shape and generated.shape != real.shape:
+                raise InputError(
+                    f"pred/results.jsonl has {generated.shape} records and its ground truth {real.shape} ones, "
+                    "whose numbers do not compare. Measure both with one scorer."
+                )
+        scores = cls(generated, thresholds, control.band if control else Band(), control)
+        scores.require_a_scored_clip("pred")
+        return scores
+
+    def part(self, start: int, stop: int) -> "Scores":
+        return Scores(self.table.part(start, stop), self.thresholds, self.band, self.control)
+
+    @cached_property
+    def grades(self) -> Grades:
+        return grade(self.table, self.band, self.thresholds)
+
+    @cached_property
+    def is_scored(self) -> Bools:
+        return self.grades.severity > 0
+
+    @cached_property
+    def traced(self) -> Bools:
+        return traced_axes(self.table, self.grades)
+
+    @cached_property
+    def events(self) -> Events:
+        return find_events(self.table, self.traced, self.band, self.thresholds)
+
+    @cached_property
+    def marks(self) -> Floats:
+        if self.is_control:
+            return marks_of(self.events, self.traced, self.thresholds)
+        return self.control.marks if self.control else np.full(len(AXES), np.nan)
+
+    def is_beyond_gt(self, events: Events) -> Bools:
+        return events.size > self.marks[events.axis]
+
+    @cached_property
+    def n_events(self) -> Ints:
+        return np.bincount(self.events.clip, minlength=len(self.table))
+
+    @cached_property
+    def n_beyond_gt(self) -> Ints:
+        return np.bincount(self.events.clip[self.is_beyond_gt(self.events)], minlength=len(self.table))
+
+    @cached_property
+    def meets_traced_gt(self) -> Bools:
+        """The clips for which a count of events beyond the ground truth means something."""
+        return self.traced[~np.isnan(self.marks)].any(axis=0)  # type: ignore[return-value]
+
+    @cached_property
+    def is_too_smooth(self) -> Bools:
+        return self.grades.ladder_inputs[JERK_ROW] < self.thresholds.ground_truth["too_smooth_ratio"]
+
+    def unmeasured(self, clip: int) -> dict[str, str]:
+        """The reason for each axis that has no level."""
+        reasons = self.table.reasons[clip]
+        if self.grades.levels[JERK_ROW, clip] or JERK.name in reasons:
+            return reasons
+        return {JERK.name: self._why_jerk_is_not_judged(clip), **reasons}
+
+    def why_unscored(self, clip: int) -> str:
+        reasons = "; ".join(dict.fromkeys(self.unmeasured(clip).values()))
+        return self.table.failures[clip] or f"no axis was measured: {reasons}"
+
+    def require_a_scored_clip(self, folder: str) -> None:
+        if not self.is_scored.any():
+            raise InputError(
+                f"{folder}/results.jsonl has no clip that can be scored (the first: {self.why_unscored(0)}). "
+                "Measure its clips again."
+            )
+
+    def _why_jerk_is_not_judged(self, clip: int) -> str:
+        if self.band.jerk_mps3:
+            return f"the clip is at {self.table.fps[clip]:g} fps and its ground truth at {self.band.fps:g}"
+        if self.band.jerk_mps3 == 0:
+            return "the ground truth's median jerk is 0"
+        return "the ground truth has no jerk values" if self.control or self.is_control else "no ground truth"
+
+
+def ground_truth_folder(cell: str, lender: str) -> str:
+    """What messages call the folder of a cell's ground truth."""
+    return "gt" if lender == cell else f"{lender}/gt"

@@ -1,0 +1,97 @@
+"""What every record shape is read into, and the checks on fields that the shapes share."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.axes import AXES, Axis
+from scoring.errors import InputError, without_machine_paths
+from scoring.formats.jsonl import Record
+from scoring.limits import MAX_FRAMES
+from scoring.names import is_machine_path, tidy, video_from_machine_path
+
+NO_TRACE = np.empty(0, np.float32)
+
+
+class FieldError(InputError):
+    """A fault in one record. The caller knows the file and the line."""
+
+
+@dataclass(slots=True)
+class Clip:
+    """Lists have an item for each axis. NaN means not measured or not stated."""
+
+    failure: str | None = None
+    values: list[float] = field(default_factory=lambda: [math.nan] * len(AXES))
+    reasons: dict[str, str] = field(default_factory=dict)
+    fps: float = math.nan
+    stride: int = 1
+    n_frames: float = math.nan
+    n_frames_scored: float = math.nan
+    traces: list[NDArray[Any]] = field(default_factory=lambda: [NO_TRACE] * len(AXES))
+    first_frames: list[int] = field(default_factory=lambda: [0] * len(AXES))
+
+
+class VideoNames:
+    """Gives each record its `video`, and notices two files that would get the same one."""
+
+    def __init__(self, cell: str) -> None:
+        self._cell = cell
+        self._paths: dict[str, str] = {}
+
+    def of(self, record: Record) -> str:
+        path = path_in(record)
+        if record.get("video") and not is_machine_path(path):
+            return path
+        video = video_from_machine_path(path, self._cell)
+        if self._paths.setdefault(video, path) != path:
+            raise FieldError(
+                f"has another path than an earlier record, yet both would be the video {video}. "
+                "Give each record a `video` key with its path in the dataset."
+            )
+        return video
+
+
+def path_in(record: Record) -> str:
+    path = record.get("video") or record.get("path") or record.get("source_path") or section(record, "clip").get("path")
+    if type(path) is not str or not path.strip():
+        raise FieldError("names no clip. Give it a `video` key with the clip's path in the dataset.")
+    return tidy(path)
+
+
+def section(record: Record, key: str) -> Record:
+    found = record.get(key)
+    if type(found) is dict:
+        return found
+    if found is None:
+        return {}
+    raise FieldError(f"has `{key}` of type {type(found).__name__}, where an object belongs. Correct the record.")
+
+
+def whole_number(value: object, key: str, least: int = 0) -> int:
+    # Whole floats come from records that went through pandas.
+    if isinstance(value, int | float) and type(value) is not bool and least <= value <= MAX_FRAMES and value % 1 == 0:
+        return int(value)
+    raise FieldError(f"has `{key}` {value!r:.40}, where a whole number from {least} to {MAX_FRAMES:,} belongs.")
+
+
+def is_stated(value: object) -> bool:
+    return value is not None and value == value  # NaN is unequal to itself
+
+
+def why_invalid(axis: Axis, value: object) -> str | None:
+    """None for a value that can be scored."""
+    if type(value) is not float and type(value) is not int:
+        return f"no value for {axis.metric}" if value is None else f"{axis.metric} is not a number"
+    if 0 <= value <= (1 if axis.is_flag else 1e300):
+        return None
+    if value != value or abs(value) > 1e300:
+        return f"{axis.metric} is not finite"
+    return f"{axis.metric} is negative" if value < 0 else f"{axis.metric} is a fraction above 1"
+
+
+def reason_text(reason: object) -> str:
+    return without_machine_paths(str(reason)[:2000])

@@ -1,0 +1,43 @@
+"""What real footage sets for a cell: the jerk band, and how far its own events reach."""
+
+from collections import Counter
+
+import numpy as np
+
+from scoring.axes import JERK_ROW
+from scoring.events import Events
+from scoring.severity import Band
+from scoring.table import Bools, ClipTable, Floats
+from scoring.thresholds import Thresholds
+
+
+def commonest_rate(fps: Floats) -> float | None:
+    """The lower one on a tie."""
+    counts = Counter(fps[~np.isnan(fps)].tolist())
+    return max(sorted(counts), key=counts.__getitem__, default=None)
+
+
+def band_of(real: ClipTable, thresholds: Thresholds) -> Band:
+    jerk = real.values[JERK_ROW]
+    measured = ~np.isnan(jerk)
+    rate = Band(fps=commonest_rate(real.fps[measured]))
+    in_band = np.sort(jerk[measured & ~rate.is_off_rate(real.fps, thresholds)])
+    return Band(median(in_band), rate.fps)
+
+
+def median(ordered: Floats) -> float | None:
+    count = len(ordered)
+    return float(ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else None
+
+
+def marks_of(events: Events, traced: Bools, thresholds: Thresholds) -> Floats:
+    """For each axis, the size above which an event is beyond the ground truth; NaN where that has no trace."""
+    highest = np.zeros(traced.shape)
+    np.maximum.at(highest.ravel(), events.axis * traced.shape[1] + events.clip, events.size)
+    percentile = thresholds.events["gt_percentile"]
+    return np.array(
+        [
+            np.percentile(sizes[has_trace], percentile, method="higher") if has_trace.any() else np.nan
+            for sizes, has_trace in zip(highest, traced, strict=True)
+        ]
+    )

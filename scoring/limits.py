@@ -1,0 +1,8 @@
+"""Limits on input, far above real use. Past one, a cell fails at once instead of exhausting the machine."""
+
+MAX_FILE_BYTES = 2**30
+MAX_SETTINGS_BYTES = 2**20
+MAX_LINE_CHARS = 2**24
+MAX_CLIPS = 100_000
+MAX_FRAMES = 1_000_000  # in one trace
+MAX_CELL_FRAMES = 50_000_000  # in all the traces that are read from one folder

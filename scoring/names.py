@@ -1,0 +1,90 @@
+"""What the dataset's paths mean: cells, methods, episodes and videos."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+BASELINE_METHOD = "dense"
+CELL_PARTS = ("method", "embodiment", "view", "model", "split")
+RESULTS, INDEX, ARCHIVE = RAW_FILES = ("results.jsonl", "traces_index.jsonl", "traces.npz")
+
+_CELL = "/".join([r"(?P<method>[^/]+)/(?P<embodiment>[^/]+)/output", *(f"(?P<{p}>[^/]+)" for p in CELL_PARTS[2:])])
+_ENDS_IN_CELL = re.compile(rf"(?:^|/)(?P<cell>{_CELL})$")
+_HOLDS_CELL = re.compile(rf"(?:.*/)?(?P<cell>{_CELL})/")
+_OUTSIDE_THE_DATASET = re.compile(r"/|~|[A-Za-z]+:/|(.*/)?\.\./")
+_FIXED_FILE_NAMES = frozenset({"pred_all_views", "gt_all_views", "full_pred", "full_gt"})
+
+
+def parts_of(cell: str) -> dict[str, str | None]:
+    """A cell outside the dataset's layout has only a method: its first folder."""
+    if found := _ENDS_IN_CELL.search(cell):
+        return {part: found[part] for part in CELL_PARTS}
+    return dict.fromkeys(CELL_PARTS) | {"method": cell.partition("/")[0]}
+
+
+def under_method(cell: str, method: str) -> str:
+    """The same cell of another method."""
+    start = found.start("method") if (found := _ENDS_IN_CELL.search(cell)) else 0
+    _, slash, rest = cell[start:].partition("/")
+    return f"{cell[:start]}{method}{slash}{rest}"
+
+
+def dataset_path(cell: str) -> str:
+    """The cell's path as its videos spell it, without the folders that a tree is kept in."""
+    return found["cell"] if (found := _ENDS_IN_CELL.search(cell)) else cell
+
+
+def cell_in(path: str) -> str | None:
+    """The `method/.../split` path above a clip."""
+    found = _HOLDS_CELL.match(path)
+    return found["cell"] if found and not is_machine_path(found["cell"] + "/") else None
+
+
+def matches(cell: str, globs: Iterable[str]) -> bool:
+    """`*` also crosses slashes, and a folder stands for every cell below it."""
+    patterns = (tidy(glob).strip("/") for glob in globs)
+    return any(
+        cell == pattern or fnmatchcase(cell, pattern) or fnmatchcase(cell, f"{pattern}/*") for pattern in patterns
+    )
+
+
+def tidy(path: str) -> str:
+    path = path.replace("\\", "/")
+    return re.sub(r"/(?:\.?/)+", "/", path).removeprefix("./") if "//" in path or "./" in path else path
+
+
+def is_machine_path(path: str) -> bool:
+    return bool(_OUTSIDE_THE_DATASET.match(path))
+
+
+def video_from_machine_path(path: str, cell: str) -> str:
+    cell = dataset_path(cell)
+    _, found, below = f"/{path}".partition(f"/{cell}/")
+    if found and not is_machine_path(below):
+        return f"{cell}/{below}"
+    folder, name, stem = _split(path)
+    return f"{cell}/{folder}/{name}" if stem in _FIXED_FILE_NAMES and folder not in ("", "..") else f"{cell}/{name}"
+
+
+def episode_of(video: str) -> str:
+    folder, _, stem = _split(video)
+    if stem in _FIXED_FILE_NAMES:
+        return folder or stem
+    return stem.removesuffix("_pred") if stem.endswith("_pred") else stem.removesuffix("_gt")
+
+
+def pairing_key(video: str, cell: str) -> str:
+    """What a clip shares with the same episode of another method or of the ground truth.
+
+    That is its path below the cell, without `iter_*` folders and without the file's role.
+    """
+    *folders, _ = video.removeprefix(f"{cell_in(video) or dataset_path(cell)}/").split("/")
+    if _split(video)[2] in _FIXED_FILE_NAMES:
+        folders = folders[:-1]
+    return "/".join([*(folder for folder in folders if not folder.startswith("iter_")), episode_of(video)])
+
+
+def _split(path: str) -> tuple[str, str, str]:
+    """The folder's name, the file's name and its stem. PurePath does the same ten times slower."""
+    above, _, name = path.rpartition("/")
+    return above.rpartition("/")[2], name, name.rpartition(".")[0] or name

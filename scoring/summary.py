@@ -1,0 +1,120 @@
+"""A cell's rollup: score_summary.json."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from scoring import FORMAT_VERSION, RULES_VERSION
+from scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS
+from scoring.cell import Scores
+from scoring.ground_truth import commonest_rate, median
+from scoring.names import episode_of
+from scoring.table import Ints
+
+Summary = dict[str, Any]
+
+
+def summarise(scores: Scores, scored_lines: bytes) -> Summary:
+    table, control, is_scored = scores.table, scores.control, scores.is_scored
+    frames = table.n_frames_scored[is_scored]
+    return {
+        "format_version": FORMAT_VERSION,
+        "cell": table.cell,
+        "band_jerk_mps3_from_gt": scores.band.jerk_mps3,
+        "band_source": control.table.cell if control else None,
+        **_rollup(scores, control),
+        "worst_5": _worst(scores, 5),
+        "n_unscored": int((~is_scored).sum()),
+        "unscored": [
+            {"video": table.videos[clip], "reason": scores.why_unscored(clip)}
+            for clip in np.flatnonzero(~is_scored).tolist()
+        ],
+        "n_partial": int((is_scored & (scores.grades.levels == 0).any(axis=0)).sum()),
+        "n_duplicates": table.n_duplicates,
+        "n_truncated": int((frames < table.n_frames[is_scored]).sum()),
+        "fps": _rate(scores),
+        "median_frames": median(np.sort(frames[~np.isnan(frames)])),
+        "gt_control": _rollup(control, control) if control else None,
+        "unreliable_axes": _unreliable_axes(control) if control else [],
+        "lost_axes": _lost_axes(scores),
+        "signature": {
+            "rules": RULES_VERSION,
+            "thresholds": scores.thresholds.hash,
+            "inputs": hashlib.sha256(f"{table.digest} {control.table.digest if control else ''}".encode()).hexdigest(),
+            "scored": hashlib.sha256(scored_lines).hexdigest(),
+        },
+    }
+
+
+def _rollup(scores: Scores, control: Scores | None) -> Summary:
+    grades = scores.grades
+    n_events = scores.n_events[scores.traced.any(axis=0)]
+    return {
+        "n_clips": int(scores.is_scored.sum()),
+        "median_severity": _median_level(grades.severity),
+        "severity_histogram": _histogram(grades.severity),
+        "severity_histogram_by_metric": dict(zip(AXIS_NAMES, map(_histogram, grades.levels), strict=True)),
+        "pct_with_violation": round(100 * int((n_events > 0).sum()) / len(n_events), 1) if len(n_events) else None,
+        "beyond_gt_per_1000_frames": _beyond_gt_rate(scores, control) if control else None,
+        "n_too_smooth": int(scores.is_too_smooth.sum()) if grades.levels[JERK_ROW].any() else None,
+    }
+
+
+def _histogram(levels: Ints) -> dict[str, int]:
+    counts = np.bincount(levels, minlength=LEVELS.stop).tolist()
+    return {str(level): counts[level] for level in LEVELS}
+
+
+def _median_level(levels: Ints) -> int | None:
+    """The upper middle value, so that it is always a level."""
+    measured = np.sort(levels[levels > 0])
+    return int(measured[len(measured) // 2]) if len(measured) else None
+
+
+def _beyond_gt_rate(scores: Scores, control: Scores) -> float | None:
+    frames = float(scores.table.n_frames_scored[scores.meets_traced_gt].sum())
+    if control.traced.any(axis=0).sum() < scores.thresholds.events["min_gt_clips"] or not frames:
+        return None
+    return round(1000 * int(scores.n_beyond_gt.sum()) / frames, 4)
+
+
+def _worst(scores: Scores, count: int) -> list[Summary]:
+    grades, videos = scores.grades, scores.table.videos
+    # The sort is stable and the table is in the order of `video`, which breaks ties.
+    clips = np.lexsort((-scores.n_events, -grades.severity))[:count].tolist()
+    return [
+        {
+            "video": videos[clip],
+            "episode": episode_of(videos[clip]),
+            "severity": int(grades.severity[clip]),
+            "headline": AXIS_NAMES[grades.headline[clip]] if grades.severity[clip] > 1 else None,
+            "n_violations": int(scores.n_events[clip]) if scores.traced[:, clip].any() else None,
+        }
+        for clip in clips
+        if scores.is_scored[clip]
+    ]
+
+
+def _rate(scores: Scores) -> float | None:
+    """None unless every clip states its rate, the ground truth's too."""
+    if any(np.isnan(side.table.fps[side.is_scored]).any() for side in (scores, scores.control) if side):
+        return None
+    return commonest_rate(scores.table.fps[scores.is_scored])
+
+
+def _unreliable_axes(control: Scores) -> list[str]:
+    limit = control.thresholds.ground_truth["unreliable_level"]
+    medians = map(_median_level, control.grades.levels)
+    return [name for name, level in zip(AXIS_NAMES, medians, strict=True) if level and level >= limit]
+
+
+def _lost_axes(scores: Scores) -> dict[str, str]:
+    """The axes that most scored clips lack, each with its commonest reason. Losing one makes a cell look cleaner."""
+    lost = {}
+    for name, levels in zip(AXIS_NAMES, scores.grades.levels, strict=True):
+        lacking = np.flatnonzero(scores.is_scored & (levels == 0)).tolist()
+        if 2 * len(lacking) > scores.is_scored.sum():
+            lost[name] = Counter(scores.unmeasured(clip)[name] for clip in lacking).most_common(1)[0][0]
+    return lost
