@@ -59,6 +59,11 @@ class Scores:
         return traced_axes(self.table, self.grades)
 
     @cached_property
+    def is_traced(self) -> Bools:
+        """On any axis."""
+        return np.asarray(self.traced.any(axis=0))
+
+    @cached_property
     def events(self) -> Events:
         return find_events(self.table, self.traced, self.band, self.thresholds)
 
@@ -82,11 +87,11 @@ class Scores:
     @cached_property
     def meets_traced_gt(self) -> Bools:
         """The clips for which a count of events beyond the ground truth means something."""
-        return self.traced[~np.isnan(self.marks)].any(axis=0)  # type: ignore[return-value]
+        return np.asarray(self.traced[~np.isnan(self.marks)].any(axis=0))
 
     @cached_property
     def is_too_smooth(self) -> Bools:
-        return self.grades.ladder_inputs[JERK_ROW] < self.thresholds.ground_truth["too_smooth_ratio"]
+        return self.grades.ladder_inputs[JERK_ROW, :] < self.thresholds.ground_truth["too_smooth_ratio"]
 
     def unmeasured(self, clip: int) -> dict[str, str]:
         """The reason for each axis that has no level."""

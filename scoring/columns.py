@@ -34,7 +34,7 @@ def clip_columns(scores: Scores) -> Columns:
         **{axis.value_key: column(row) for axis, row in zip(AXES, table.values, strict=True)},
         "jerk_ratio": column(grades.ladder_inputs[JERK_ROW]),
         "too_smooth": column(scores.is_too_smooth, grades.levels[JERK_ROW] > 0),
-        "n_violation_events": column(scores.n_events, scores.traced.any(axis=0)),  # type: ignore[arg-type]
+        "n_violation_events": column(scores.n_events, scores.is_traced),
         "n_beyond_gt": column(scores.n_beyond_gt, scores.meets_traced_gt),
         "fps": column(table.fps),
         "n_frames_scored": column(np.nan_to_num(table.n_frames_scored).astype(int), table.n_frames_scored >= 0),

@@ -14,6 +14,10 @@ class InputError(PhysgradeError):
     """Bad data. It fails one cell, and trying again would not help."""
 
 
+class TransientError(PhysgradeError):
+    """An outage. The same work may well succeed a little later."""
+
+
 class SetupError(PhysgradeError):
     """A bad flag, thresholds file or source, so that nothing can start."""
 

@@ -45,7 +45,7 @@ class Events:
 
 def traced_axes(table: ClipTable, grades: Grades) -> Bools:
     """Axes x clips: whether events can be looked for. A trace without a finite frame shows nothing."""
-    traced = (grades.levels > 0) & np.array([traces.lengths > 0 for traces in table.traces])
+    traced: Bools = (grades.levels > 0) & np.array([traces.lengths > 0 for traces in table.traces])
     for row, traces in enumerate(table.traces):
         if not (finite := np.isfinite(traces.data)).all():
             traced[row] &= np.diff(np.concatenate([[0], np.cumsum(finite)])[traces.offsets]) > 0

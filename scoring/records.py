@@ -28,7 +28,7 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
         grades.headline.tolist(),
         np.where(grades.levels > 0, grades.levels, None).T.tolist(),  # type: ignore[call-overload]
         scores.table.values.T.tolist(),
-        scores.traced.any(axis=0).tolist(),
+        scores.is_traced.tolist(),
         _violations(scores),
         strict=True,
     )

@@ -50,7 +50,7 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
 
 def _rollup(scores: Scores, control: Scores | None) -> Summary:
     grades = scores.grades
-    n_events = scores.n_events[scores.traced.any(axis=0)]
+    n_events = scores.n_events[scores.is_traced]
     return {
         "n_clips": int(scores.is_scored.sum()),
         "median_severity": _median_level(grades.severity),
@@ -75,7 +75,7 @@ def _median_level(levels: Ints) -> int | None:
 
 def _beyond_gt_rate(scores: Scores, control: Scores) -> float | None:
     frames = float(scores.table.n_frames_scored[scores.meets_traced_gt].sum())
-    if control.traced.any(axis=0).sum() < scores.thresholds.events["min_gt_clips"] or not frames:
+    if control.is_traced.sum() < scores.thresholds.events["min_gt_clips"] or not frames:
         return None
     return round(1000 * int(scores.n_beyond_gt.sum()) / frames, 4)
 
@@ -90,7 +90,7 @@ def _worst(scores: Scores, count: int) -> list[Summary]:
             "episode": episode_of(videos[clip]),
             "severity": int(grades.severity[clip]),
             "headline": AXIS_NAMES[grades.headline[clip]] if grades.severity[clip] > 1 else None,
-            "n_violations": int(scores.n_events[clip]) if scores.traced[:, clip].any() else None,
+            "n_violations": int(scores.n_events[clip]) if scores.is_traced[clip] else None,
         }
         for clip in clips
         if scores.is_scored[clip]

@@ -1,0 +1,1 @@
+"""Sources, the input cache, the output folder and its run records. No Prefect."""

@@ -1,0 +1,130 @@
+"""A folder as a source: a whole tree, a part of one, or a lone folder of raw files."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from scoring.errors import InputError, SetupError
+from scoring.formats.clip import path_in
+from scoring.formats.jsonl import read_records
+from scoring.limits import MAX_FILE_BYTES
+from scoring.names import BASELINE_METHOD, RAW_FILES, RESULTS, cell_in, parts_of, under_method
+from tasks.storage.files import file_hash
+from tasks.storage.inputs import UNREAD, CellInputs, Listing, RawFile, RawFolder, cells_among, may_hold_cells
+
+
+class FolderSource:
+    def __init__(self, folder: Path, gt: Path | None, out: Path) -> None:
+        self._folder, self._gt, self._out = folder, gt, out
+        self._warnings: list[str] = []
+
+    def list_cells(self) -> Listing:
+        is_lone = (self._folder / RESULTS).exists() and not any(self._walk(self._folder))
+        cells = self._lone_cell() if is_lone else self._tree_cells()
+        if self._gt:
+            if len(cells) > 1:
+                raise SetupError(f"--gt is for one cell, but {self._folder} has {len(cells)}. Leave it out.")
+            cells = {cell: CellInputs(found.pred, _ground_truth(self._gt, cell)) for cell, found in cells.items()}
+        return Listing(cells, warnings=list(dict.fromkeys(self._warnings)))
+
+    def require_access(self) -> None:
+        """Listing has already read every file."""
+
+    def fetch(self, folder: RawFolder) -> None:
+        """The files are read where they are."""
+
+    def _lone_cell(self) -> dict[str, CellInputs]:
+        folder = self._folder
+        if folder.name == "pred":
+            return self._cells_at([folder.parent], folder.parent)
+        cell = _cell_named_in(folder) or folder.name.lstrip(".")
+        twin = folder.parent.parent / "gt" / folder.name
+        has_twin = folder.parent.name == "pred" and twin.is_dir()
+        pred = RawFolder(cell, "pred", _hashed(_raw_paths(folder)))
+        return {cell: CellInputs(pred, _ground_truth(twin, cell) if has_twin and not self._gt else None)}
+
+    def _tree_cells(self) -> dict[str, CellInputs]:
+        return self._cells_at(list(self._walk(self._folder)), self._folder)
+
+    def _cells_at(self, folders: list[Path], top: Path) -> dict[str, CellInputs]:
+        above = _path_above(top, folders)
+        # Only a part that still stands in its tree can borrow from the rest of it.
+        root = top.parents[len(above) - 1] if above and top.parts[-len(above) :] == above else None
+        paths: dict[str, Path] = {}
+        for folder in folders:
+            cell = "/".join([*above, *folder.relative_to(top).parts])
+            lender = under_method(cell, BASELINE_METHOD)
+            paths |= _raw_paths(folder / "pred", f"{cell}/pred/")
+            paths |= _raw_paths(folder / "gt", f"{cell}/gt/") or _raw_paths(
+                (root or top) / lender / "gt", f"{lender}/gt/"
+            )
+        return cells_among(_hashed(paths))
+
+    def _walk(self, folder: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:
+        """The folders that have pred/results.jsonl. Links are followed, but not in circles."""
+        try:
+            with os.scandir(folder) as entries:
+                below = sorted((entry.name, entry.is_symlink()) for entry in entries if entry.is_dir())
+        except OSError as error:
+            self._warnings.append(f"{folder} was not searched for cells: {error.strerror}.")
+            return
+        for name, is_link in below:
+            child = folder / name
+            if name == "pred" and os.path.lexists(child / RESULTS):
+                yield folder
+            elif not name.isprintable():
+                self._warnings.append(f"{str(child)!a} was not searched for cells. Give it a printable name.")
+            elif is_link and ((target := child.resolve()) in seen or folder.resolve().is_relative_to(target)):
+                continue
+            elif may_hold_cells(name) and child != self._out:
+                yield from self._walk(child, seen | {child.resolve()} if is_link else seen)
+
+
+def _path_above(top: Path, cell_folders: list[Path]) -> tuple[str, ...]:
+    """The folders from the tree's root down to `top`: none for a whole tree, `svg1` for that part of it."""
+    below = [folder.relative_to(top).parts for folder in cell_folders]
+    if any(parts_of("/".join(parts))["split"] for parts in below):
+        return ()
+    for folder, parts in zip(cell_folders, below, strict=True):
+        named = tuple(filter(None, (_cell_named_in(folder / "pred") or "").split("/")))
+        if len(named) > len(parts) and named[len(named) - len(parts) :] == parts:
+            return named[: len(named) - len(parts)]
+    # The records may be the very thing that is broken, and a cell should not change its name for that.
+    for folder, parts in zip(cell_folders, below, strict=True):
+        if cell := cell_in(f"{folder.as_posix()}/"):
+            return tuple(cell.split("/"))[: -len(parts) or None] if folder.as_posix().endswith(cell) else ()
+    return (top.name.lstrip("."),) if () in below else ()
+
+
+def _cell_named_in(folder: Path) -> str | None:
+    """The cell in the path of the folder's first record."""
+    with suppress(OSError, InputError), (folder / RESULTS).open("rb") as file:
+        for _, record in read_records(file, RESULTS):
+            cell = cell_in(path_in(record))
+            return cell if cell and cell.isprintable() and all(map(may_hold_cells, cell.split("/"))) else None
+    return None
+
+
+def _ground_truth(folder: Path, cell: str) -> RawFolder:
+    if not (folder / RESULTS).exists() and not ((folder := folder / "gt") / RESULTS).exists():
+        raise SetupError(f"{folder.parent} has no {RESULTS}. Give --gt the folder of the ground truth's raw files.")
+    return RawFolder(_cell_named_in(folder) or cell, "gt", _hashed(_raw_paths(folder)))
+
+
+def _raw_paths(folder: Path, prefix: str = "") -> dict[str, Path]:
+    # lexists: a broken link is an unreadable file, not an absent one.
+    return {prefix + name: path for name in RAW_FILES if os.path.lexists(path := folder / name)}
+
+
+def _hashed(paths: dict[str, Path]) -> dict[str, RawFile]:
+    """By content, since an edit can keep a file's size and time."""
+    with ThreadPoolExecutor(4) as threads:
+        return dict(zip(paths, threads.map(_raw_file, paths.values()), strict=True))
+
+
+def _raw_file(path: Path) -> RawFile:
+    size = path.stat().st_size if path.is_file() else 0
+    digest = file_hash(path) if path.is_file() and size <= MAX_FILE_BYTES else None
+    return RawFile(path, digest or UNREAD, size, digest)
