@@ -1,0 +1,1 @@
+"""What runs when, and the Prefect server that it runs on."""

@@ -1,0 +1,1 @@
+"""Thin Prefect tasks, and the Prefect-free work behind them."""

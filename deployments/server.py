@@ -1,0 +1,95 @@
+"""A Prefect server of our own on loopback, in a child process that ends when we do."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+from filelock import FileLock
+from platformdirs import user_state_path
+from prefect.settings import get_current_settings
+
+from deployments.ports import url_of
+from scoring.errors import SetupError
+
+_START_TIMEOUT_S = 300
+
+# A user's own settings win over these.
+_DEFAULTS = {
+    # Without batches, the server falls behind and loses task states.
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    # With leases in memory, a restart would crash a healthy run.
+    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
+    "PREFECT_SERVER_LOG_RETRYABLE_ERRORS": "true",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    "PREFECT_SERVER_UI_API_URL": "/api",  # the same origin, whichever name or tunnel the browser came by
+}
+_TEMPORARY = {
+    "PREFECT__SERVER_EPHEMERAL": "1",
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+}
+
+
+def server_home() -> Path:
+    """Not ~/.prefect, whose database may belong to another version of Prefect."""
+    return Path(os.environ.get("PREFECT_HOME") or user_state_path("physgrade") / "prefect").expanduser().absolute()
+
+
+@contextmanager
+def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator[str]:
+    """Gives the API's URL once it answers. The child takes the listener over."""
+    url, log = url_of(listener), home / "server.log"
+    environment = (
+        _DEFAULTS
+        | (_TEMPORARY if temporary else {})
+        | {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": url, "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui")}
+        | get_current_settings().to_environment_variables(exclude_unset=True)
+        | dict(os.environ)
+        | {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{url}/api"}
+    )
+    try:
+        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        starting = FileLock(home / "start.lock").acquire()  # two first starts would both migrate the database
+        output = log.open("wb")
+    except OSError as error:
+        raise SetupError(f"Cannot keep Prefect's database in {home}: {error.strerror}. Set PREFECT_HOME.") from None
+    with listener, output:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "deployments.server_process", str(listener.fileno())],
+            pass_fds=[listener.fileno()],
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,  # Ctrl-C must not stop it before the run has reported its end
+        )
+    with child:
+        try:
+            with starting:
+                _await_answer(f"{url}/api/health", log)
+            yield f"{url}/api"
+        finally:
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(10)
+            child.kill()
+
+
+def _await_answer(url: str, log: Path) -> None:
+    """The socket already listens, so the request waits in its queue until the server is up or dead."""
+    try:
+        httpx.get(url, timeout=_START_TIMEOUT_S, trust_env=False).raise_for_status()
+    except httpx.HTTPError:
+        raise SetupError(
+            f"Prefect's server did not start; {log} says why.\n"
+            "If its database is damaged, delete prefect.db beside that file. It holds no scores."
+        ) from None

@@ -1,0 +1,46 @@
+"""The main job: list, plan, score, publish, report."""
+
+from typing import Any
+
+from prefect import flow
+from prefect.client.schemas import State
+from prefect.futures import wait
+from prefect.runtime import flow_run
+from prefect.states import Completed, Failed
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.timeout import timeout
+
+from tasks.report import leave_artifacts, notify_of_state
+from tasks.request import Request
+from tasks.run import Run
+from tasks.scoring import find_cells, push, submit_cell
+
+_OPTIONS: dict[str, Any] = {
+    "task_runner": ThreadPoolTaskRunner(max_workers=8),  # they only download, and wait for the workers
+    "persist_result": False,
+    "on_failure": [notify_of_state],
+    "on_crashed": [notify_of_state],
+}
+
+
+@flow(name="physgrade-score", **_OPTIONS)
+def score(request: Request) -> State[Any]:
+    """Scores the cells that changed, and pushes the results if asked to."""
+    with timeout(request.deadline_s), Run.joined(request) as run:
+        run.record.flow_run_url = flow_run.ui_url
+        find_cells(run)
+        wait([submit_cell(run, cell) for cell in run.plan.to_score])
+        run.land()
+        if request.push:
+            push(run, return_state=True)  # a failure is in the record, and is reported with the rest
+        run.finish()
+        leave_artifacts(run.record)
+    # Failed tasks alone would leave the flow Completed.
+    return Failed(message=trouble) if (trouble := run.record.trouble) else Completed(message=run.record.counts_text)
+
+
+@flow(name="physgrade-retry", **_OPTIONS)
+def retry(request: Request, cells: list[str] | None = None) -> State[Any]:
+    """Reruns the failed cells, or those that `cells` names."""
+    changes = {"cells": cells, "force": True} if cells else {"only_failed": True}
+    return score.fn(request.model_copy(update=changes))

@@ -1,0 +1,3 @@
+from physgrade.cli import main
+
+main()

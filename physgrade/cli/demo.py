@@ -1,0 +1,28 @@
+"""`physgrade demo`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from physgrade.cli.flags import ScoreFlags, Verbose
+from physgrade.cli.terminal import say
+
+
+def demo(
+    *,
+    folder: Annotated[Path, Parameter(help="Where the sample and its scores go.")] = Path("physgrade-demo"),
+    verbose: Verbose = False,
+) -> int:
+    """Score a small synthetic sample with a task for each clip. It needs no network and no token."""
+    from physgrade.cli.report import command, shown_path
+    from physgrade.cli.score import run_and_report
+    from physgrade.sample import write_sample
+    from tasks.storage.output import OutputFolder
+
+    source, out = folder.absolute() / "synthetic", OutputFolder(folder / "scores")
+    write_sample(source)
+    say(f"Made a synthetic sample in {shown_path(source)}. Its numbers are random, and say nothing of any model.\n")
+    code = run_and_report(ScoreFlags(out=out.root, force=True, clips_per_task=1).request(str(source)), verbose)
+    say(f"\nTo open the result, run:\n{command('ui', out)}")
+    return code

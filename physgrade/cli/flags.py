@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+from scoring.errors import SetupError
+
+if TYPE_CHECKING:
+    from tasks.request import Request
+
+DEFAULT_OUT = Path("scores")
+
+Out = Annotated[Path, Parameter(help="The output folder.")]
+Json = Annotated[bool, Parameter(help="Print JSON, for programs.")]
+Verbose = Annotated[bool, Parameter(help="Show Prefect's own logs.")]
+Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+Source = Annotated[
+    str | None,
+    Parameter(
+        help="A folder, or a Hub dataset as owner/name. "
+        "Left out, it is the one that --out remembers, or else doanh25032004/video_gen_physics."
+    ),
+]
+_PUSH = Parameter(group="Pushing to the Hub")
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ScoreFlags:
+    out: Out = DEFAULT_OUT
+    cells: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
+    """Only the cells that match this glob, or lie below this folder. Can be repeated."""
+    thresholds: Path | None = None
+    """A thresholds file. Left out, it is the one that --out remembers, or else the defaults."""
+    revision: str | None = None
+    """The branch, tag or commit of a Hub source."""
+    gt: Path | None = None
+    """The folder with the ground truth's raw files, for a source of one cell."""
+    force: bool = False
+    """Score cells that have not changed, too."""
+    clips_per_task: Count = None
+    """Fan out finer than a task a cell."""
+    workers: Count = None
+    """How many processes score. By default one a core, and at most 8."""
+    dask: str | None = None
+    """Score on the Dask cluster whose scheduler has this address."""
+    push: Annotated[bool, _PUSH] = False
+    """Publish the results as one commit."""
+    to: Annotated[str | None, _PUSH] = None
+    """The dataset to push to, if not the source. It is created if need be."""
+    branch: Annotated[str | None, _PUSH] = None
+    """The branch to push to."""
+    pr: Annotated[bool, _PUSH] = False
+    """Push as a pull request."""
+    public: Annotated[bool, _PUSH] = False
+    """Make a new dataset public, or let a private source's scores go to a public one."""
+
+    def request(self, source: str | None) -> "Request":
+        from pydantic import ValidationError
+
+        from tasks.request import Request
+
+        try:
+            return Request(source=source, **asdict(self))
+        except ValidationError as error:
+            raise SetupError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None

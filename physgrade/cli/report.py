@@ -1,0 +1,85 @@
+"""What the terminal shows of a run: its cells, then where the files are, and failures last."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from physgrade.cli.flags import DEFAULT_OUT
+from physgrade.cli.terminal import note, say, table
+from scoring.axes import LEVELS
+from scoring.wording import caveats, counted, share
+from tasks.storage.output import OutputFolder
+from tasks.storage.records import CellRecord, Push, RunRecord
+
+MOST_ROWS = 24
+
+
+def report_run(record: RunRecord, rows: Mapping[str, Mapping[str, Any]], out: OutputFolder) -> None:
+    for warning in record.warnings:
+        note(warning)
+    selected = [cell for cell in record.cells if cell.selected]
+    if good := [rows[cell.cell] for cell in selected if cell.state in ("scored", "reused")]:
+        say(_cells_table(good) + "\n")
+    say(f"{record.counts_text}. The files are in {shown_path(out.root)}; browse them with: {command('ui', out)}")
+    if left := sum(cell.stale and not cell.selected for cell in record.cells):
+        say(f"Not selected, and stale: {counted(left, 'cell')}.")
+    if record.push:
+        say(push_line(record.push))
+    report_setbacks([cell for cell in selected if cell.error], out)
+
+
+def report_setbacks(cells: list[CellRecord], out: OutputFolder) -> None:
+    if cells:
+        say()
+    for cell in sorted(cells, key=lambda cell: cell.state == "failed"):
+        kept = " Its last good scores are kept, marked stale." if cell.stale else ""
+        say(f"{cell.cell} {'failed' if cell.state == 'failed' else 'is missing'}: {cell.error}{kept}")
+    if failed := [cell.cell for cell in cells if cell.state == "failed"]:
+        say(f"Then run: {command('score', out, *(['--cells', failed[0]] if len(failed) == 1 else []))}")
+
+
+def push_line(push: Push) -> str:
+    if push.error:
+        return f"The push to {push.repo} failed. {push.error} The scores are kept, and the next --push sends them."
+    if push.n_files:
+        return f"Pushed {counted(push.n_files, 'file')} to {push.repo} ({push.ref}) as {push.revision}: {push.url}"
+    return f"Nothing to push: {push.repo} ({push.ref}) has these results at {push.revision}."
+
+
+def command(name: str, out: OutputFolder, *more: str) -> str:
+    """One that can be pasted into a shell in the current folder."""
+    where = [] if out.root == DEFAULT_OUT.resolve() else ["--out", shown_path(out.root)]
+    return shlex.join(["physgrade", name, *where, *more])
+
+
+def shown_path(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _cells_table(rows: list[Mapping[str, Any]]) -> str:
+    worst = sorted(rows, key=lambda row: -row["n_severe"] / row["n_clips"])[:MOST_ROWS]
+    shown = rows if len(rows) <= MOST_ROWS else worst
+    marks = {caveat: None for row in shown for caveat in caveats(row)}
+    numbers = {caveat: f"[{number}]" for number, caveat in enumerate(marks, 1)}
+    header = ["cell", "clips", "unscored", *map(str, LEVELS), "4 or 5", "real", "main failure", ""]
+    lines = [
+        [
+            row["cell"],
+            row["n_clips"],
+            row["n_unscored"],
+            *(row[f"n_level_{level}"] for level in LEVELS),
+            share(row["n_severe"], row["n_clips"]),
+            share(row["gt_n_severe"], row["gt_n_clips"]),
+            row["main_failure"] or "-",
+            "".join(numbers[caveat] for caveat in caveats(row)),
+        ]
+        for row in shown
+    ]
+    notes = ["Clips at each level, from 1 (clean) to 5 (broken); the share severe or broken; the same of real footage."]
+    notes += [f"{number} {caveat}" for caveat, number in numbers.items()]
+    if hidden := len(rows) - len(shown):
+        marked = sum(bool(caveats(row)) for row in rows) - sum(bool(caveats(row)) for row in shown)
+        more = f", {marked} of them with a lost or unreliable axis" if marked else ""
+        notes.append(f"These are the worst {len(shown)} cells. The monitor has the other {hidden}{more}.")
+    return "\n".join([table(header, lines, left=(0, len(header) - 2, len(header) - 1)), "", *notes])

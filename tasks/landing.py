@@ -1,0 +1,57 @@
+"""Putting a run's results in place: its cells' files, the catalog and its record, all as one step."""
+
+from pathlib import Path
+
+from scoring.thresholds import ThresholdsFile
+from tasks.storage.catalog import Catalog, clips_table, require_not_newer
+from tasks.storage.files import file_hash, sha256, write_atomically
+from tasks.storage.history import record_path, write_run
+from tasks.storage.output import (
+    CATALOG_FILES,
+    CATALOG_FOLDER,
+    CELLS,
+    CLIPS,
+    OutputFolder,
+    scored_path,
+    summary_path,
+    thresholds_path,
+)
+from tasks.storage.records import RunRecord
+from tasks.work import Scored
+
+
+def land(
+    out: OutputFolder, staged: Path, record: RunRecord, scored: dict[str, Scored], thresholds: ThresholdsFile
+) -> Catalog:
+    """`staged` mirrors the output folder and holds the workers' files. The record's `catalog` is brought up to date."""
+
+    def stage(path: Path, content: bytes) -> None:
+        if file_hash(path) != sha256(content):
+            write_atomically(staged / path.relative_to(out.root), content)
+
+    for cell in record.failures:  # it may have failed between its two files
+        for path in (scored_path(cell.cell), summary_path(cell.cell)):
+            (staged / path).unlink(missing_ok=True)
+
+    for name in (CELLS, CLIPS):
+        require_not_newer(out.root / CATALOG_FOLDER / name)
+    stored = {name: out.catalog_file(record, name) for name in CATALOG_FILES}
+    cells, clips = stored[CELLS], stored[CLIPS]
+    old = Catalog.from_bytes(cells, clips) if cells and clips else Catalog()
+    catalog = old.with_scores(
+        {cell: result.row for cell, result in scored.items()},
+        [clips_table(cell, result.clips) for cell, result in scored.items()],
+    ).with_states(record.cells)
+    intact = {name: content for name, content in stored.items() if content}
+    files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()
+    record.catalog = {name: sha256(content) for name, content in files.items()}
+    for name, content in files.items():
+        stage(out.root / CATALOG_FOLDER / name, content)
+        stage(out.snapshots / record.catalog[name], content)
+
+    in_use = (thresholds.for_cell(cell.cell) for cell in record.cells if cell.scores and not cell.stale)
+    for values in {values.hash: values for values in in_use}.values():
+        stage(out.root / thresholds_path(values.hash), values.to_toml().encode())
+    write_run(staged / record_path(out, record.id).relative_to(out.root), record)
+    out.land(staged)
+    return catalog

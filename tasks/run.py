@@ -1,0 +1,210 @@
+"""One run on one output folder, from taking the lock to writing the record. The flow drives it."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from scoring.errors import SetupError, cause_of
+from scoring.names import matches
+from scoring.thresholds import ThresholdsFile
+from tasks.fan_out import FanOut, Observer
+from tasks.plan import Plan, make_plan, set_back
+from tasks.request import Request
+from tasks.storage import history
+from tasks.storage.folder_source import FolderSource
+from tasks.storage.inputs import Listing, Source
+from tasks.storage.output import OutputFolder, scored_path, summary_path
+from tasks.storage.records import CellRecord, StoredScores, now
+from tasks.storage.settings import Settings, last_valid_thresholds, load_thresholds, remember_valid_thresholds
+from tasks.work import Job, Scored
+
+if TYPE_CHECKING:  # The Hub's client and pyarrow are slow to import, so they wait until the workers are busy.
+    from tasks.storage.catalog import Catalog
+    from tasks.storage.target import Target
+
+_OPEN: ContextVar["Run | None"] = ContextVar("open_run", default=None)
+
+
+class Run:
+    """Holds the folder's lock while it is entered. Then: `prepare`, `score_cell` for each, `land`, `push`, `finish`."""
+
+    plan: Plan
+    catalog: "Catalog"
+
+    def __init__(self, request: Request, observer: Observer | None = None) -> None:
+        self.request, self.out = request, OutputFolder(request.out)
+        self.fan_out = FanOut(request, observer or Observer())
+        self._staged = self.out.scratch / uuid.uuid4().hex  # a killed run's Dask workers may still write to theirs
+        self._scored: dict[str, Scored] = {}
+        self._errors: dict[str, str] = {}
+        self._target: Target | None = None
+        self._is_prepared = False
+
+    @classmethod
+    @contextmanager
+    def joined(cls, request: Request) -> Iterator["Run"]:
+        """The command line opens its run before Prefect has loaded, to give the workers a head start."""
+        if run := _OPEN.get():
+            try:
+                yield run
+            finally:
+                run.fan_out.close()
+        else:
+            with cls(request) as run:
+                yield run
+
+    def __enter__(self) -> Self:
+        if self.request.trigger == "manual":  # A slip at the keyboard should leave nothing behind.
+            self._read_settings()
+        self.out.acquire(self.fan_out.observer.waiting)
+        try:
+            self._previous = next(history.runs(self.out), None)
+            self.record = history.next_record(self.out, self._previous, self.request.trigger)
+        except BaseException:
+            self.out.release()
+            raise
+        self._entered = _OPEN.set(self)
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        _OPEN.reset(self._entered)
+        try:
+            self.fan_out.close()
+            if not self.record.finished and Settings.remembered(self.out):
+                self.record.finished = now()
+                self.record.outcome = "failed" if isinstance(error, Exception) else "interrupted"
+                self.record.error = str(error) or type(error).__name__ if isinstance(error, Exception) else None
+                with suppress(OSError):  # The error on its way out says more than a full disk would here.
+                    self.save()
+        finally:
+            self.out.release()
+
+    def prepare(self) -> None:
+        """Finds the cells, decides which to score, and sets the workers going. A second call does nothing."""
+        if self._is_prepared:
+            return
+        request, record = self.request, self.record
+        # Read under the lock, so that after a burst of edits the last run has the last thresholds.
+        settings, self._thresholds, warnings = self._read_settings()
+        source = _open_source(settings, self.out)
+        self._listing = listing = source.list_cells()
+        _require_cells(listing, settings.source)
+        self._known = history.known_cells(self.out, self._previous)
+        self.plan = make_plan(self._widened_request(), listing, self._known, self._thresholds, self.out)
+        self.out.require_nothing_newer(self.plan.to_score)
+        jobs = {cell: self._job(cell) for cell in self.plan.to_score}
+        if jobs:
+            source.require_access()
+        if request.push:
+            from tasks.storage.target import Target
+
+            self._target = Target.checked(request, source, self.out)
+        self.fan_out.start(jobs, source, inputs_are_at_hand=not settings.repo)
+
+        record.source, record.source_commit, record.gt = settings.source, listing.commit, settings.gt
+        record.thresholds_file, record.thresholds_hash = settings.thresholds, self._thresholds.hash
+        record.warnings = warnings + listing.warnings + _idle_overrides(self._thresholds, listing)
+        record.selection, record.cells = request.cells, self.plan.before_scoring(self._known)
+        with self.out.writing():
+            settings.remember(self.out)
+            remember_valid_thresholds(self.out, self._thresholds)
+            self.save()
+        self._is_prepared = True
+
+    def score_cell(self, cell: str) -> None:
+        try:
+            self.out.require_writable(cell)
+            self._scored[cell] = self.fan_out.score_cell(cell)
+        except Exception as error:
+            self._errors[cell] = cause_of(error)
+            raise
+
+    def land(self) -> None:
+        """Puts every good cell's files in place, with the tables and the record."""
+        from tasks.landing import land
+
+        self.fan_out.close()
+        cells = sorted([*self.plan.settled, *map(self._outcome, self.plan.to_score)], key=lambda cell: cell.cell)
+        landed = self.record.model_copy(update={"cells": cells})
+        with self.out.writing():
+            self.catalog = land(self.out, self._staged, landed, self._scored, self._thresholds)
+        self.record = landed
+
+    def push(self) -> None:
+        assert self._target
+        self._target.publish(self.record, self.catalog)
+
+    def finish(self) -> None:
+        self.record.finished = now()
+        self.record.outcome = "failed" if self.record.trouble else "completed"
+        with self.out.writing():
+            self.save()
+            history.prune(self.out)
+
+    def save(self) -> None:
+        history.write_run(history.record_path(self.out, self.record.id), self.record)
+
+    def _read_settings(self) -> tuple[Settings, ThresholdsFile, list[str]]:
+        request = self.request
+        settings = Settings.resolve(self.out, request.source, request.revision, request.gt, request.thresholds)
+        try:
+            return settings, load_thresholds(settings.thresholds), []
+        except SetupError as error:
+            if not request.keep_last_valid_thresholds or not (thresholds := last_valid_thresholds(self.out)):
+                raise
+            return settings, thresholds, [f"The last valid thresholds were used. {error}"]
+
+    def _widened_request(self) -> Request:
+        """After a failed push, a retry has to cover every cell that was not published."""
+        push = self._previous and self._previous.push
+        return self.request.model_copy(update={"only_failed": False}) if push and push.error else self.request
+
+    def _job(self, cell: str) -> Job:
+        inputs, thresholds = self._listing.cells[cell], self._thresholds.for_cell(cell)
+        return Job(
+            inputs, thresholds, self.out.tables, self._staged / scored_path(cell), self._staged / summary_path(cell)
+        )
+
+    def _outcome(self, cell: str) -> CellRecord:
+        change, inputs = self.plan.to_score[cell], self._listing.cells[cell]
+        if (scored := self._scored.get(cell)) is None:
+            error = self._errors.get(cell, "its task did not run. Run again.")
+            url = self.record.flow_run_url
+            return set_back(cell, self._known.get(cell), "failed", error, change=change, flow_run_url=url)
+        scores = StoredScores(
+            signature=scored.row["signature"],
+            summary_hash=scored.summary_hash,
+            table=inputs.pred.key,
+            gt_table=inputs.gt.key if inputs.gt else None,
+            scored_at=now(),
+            source_commit=self._listing.commit,
+        )
+        return CellRecord(cell=cell, state="scored", change=change, scores=scores)
+
+
+def _open_source(settings: Settings, out: OutputFolder) -> Source:
+    if not settings.repo:
+        return FolderSource(Path(settings.source), settings.gt, out.root)
+    from tasks.storage.hub_source import HubSource
+
+    return HubSource(settings.repo, settings.revision, out)
+
+
+def _require_cells(listing: Listing, source: str) -> None:
+    if not listing.cells:
+        raise SetupError(
+            f"{source} has no cells: no folder in it holds pred/results.jsonl.\n"
+            "The raw files may be kept apart from the videos. Name the repo or folder that has them; "
+            "copy a Hub bucket to a folder first, with `hf buckets sync hf://buckets/OWNER/NAME FOLDER`."
+        )
+
+
+def _idle_overrides(thresholds: ThresholdsFile, listing: Listing) -> list[str]:
+    return [
+        f'The thresholds under [cells."{glob}"] match no cell.'
+        for glob in thresholds.overrides
+        if not any(matches(cell, [glob]) for cell in listing.cells)
+    ]

@@ -1,0 +1,57 @@
+"""How an output folder stands right now: its newest record, held against the thresholds file and the clock."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+from scoring import RULES_VERSION
+from scoring.errors import SetupError
+from scoring.thresholds import ThresholdsFile
+from tasks.storage import history
+from tasks.storage.output import OutputFolder
+from tasks.storage.records import RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, RunRecord, now
+from tasks.storage.service import ServiceRecord
+from tasks.storage.settings import Settings, load_thresholds
+
+_TIME_TO_START = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Status:
+    run: RunRecord  # the newest, which may be in progress
+    cells: list[CellRecord]  # also stale where the thresholds were edited since
+    thresholds_error: str | None
+    service: ServiceRecord | None
+
+    @classmethod
+    def of(cls, out: OutputFolder) -> Self:
+        run, settings = history.latest_run(out), Settings.remembered(out)
+        thresholds, error = None, None
+        try:
+            thresholds = load_thresholds(settings.thresholds if settings else run.thresholds_file)
+        except SetupError as invalid:
+            error = str(invalid)
+        return cls(run, [_held_against(cell, thresholds) for cell in run.cells], error, ServiceRecord.read(out))
+
+    @property
+    def missed_run(self) -> datetime | None:
+        """A scheduled time at which nothing ran, with no run since."""
+        times = (self.service.next_run, self.service.last_due) if self.service else ()
+        return next((due for due in times if due and self.run.started < due < now() - _TIME_TO_START), None)
+
+    @property
+    def needing_attention(self) -> list[CellRecord]:
+        """Failed cells, then missing ones, then those that are only stale."""
+        order = {"failed": 0, "missing": 1}
+        cells = [cell for cell in self.cells if cell.stale or cell.state in order]
+        return sorted(cells, key=lambda cell: order.get(cell.state, 2))
+
+
+def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None) -> CellRecord:
+    if cell.stale or not cell.scores:
+        return cell
+    if cell.scores.signature.rules != RULES_VERSION:
+        return cell.model_copy(update={"stale": True, "change": RULES_CHANGED})
+    if thresholds and cell.scores.signature.thresholds != thresholds.for_cell(cell.cell).hash:
+        return cell.model_copy(update={"stale": True, "change": THRESHOLDS_CHANGED})
+    return cell
