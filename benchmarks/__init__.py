@@ -1,0 +1,1 @@
+"""Benchmarks, and the synthetic data and plain script that they use."""

@@ -1,0 +1,105 @@
+"""Tests keep their own Prefect and Hugging Face homes, and can reach no Hub but a stand-in on loopback."""
+
+import atexit
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+
+_HOME = Path(tempfile.mkdtemp(prefix="physgrade-tests-"))
+atexit.register(shutil.rmtree, _HOME, ignore_errors=True)
+# Bound but not listening, so that connections to it are refused.
+_NOBODY = socket.socket()
+_NOBODY.bind(("127.0.0.1", 0))
+DEAD_URL = f"http://127.0.0.1:{_NOBODY.getsockname()[1]}"
+TOKEN = "hf_madeUpTokenForTests0123456789"
+
+# Both libraries read the environment when they are imported, so this cannot wait for a fixture.
+for _name in [name for name in os.environ if name.startswith(("PREFECT_", "HF_", "HUGGING", "PHYSGRADE_"))]:
+    del os.environ[_name]
+os.environ.update(
+    PREFECT_HOME=str(_HOME / "prefect"),
+    PREFECT_SERVER_ANALYTICS_ENABLED="false",
+    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+    DO_NOT_TRACK="1",
+    HF_HOME=str(_HOME / "huggingface"),
+    HF_ENDPOINT=DEAD_URL,
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",
+)
+
+PHYSGRADE = str(Path(sys.executable).with_name("physgrade"))
+
+
+@pytest.fixture(scope="session")
+def prefect_server():
+    """The API URL of a real server, shared by all tests."""
+    from deployments.ports import listen
+    from deployments.server import own_server
+
+    with own_server(listen(0, ""), _HOME / "shared-server", temporary=False) as api_url:
+        yield api_url
+
+
+@pytest.fixture
+def prefect_client(prefect_server):
+    from prefect.client.orchestration import SyncPrefectClient
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with temporary_settings({PREFECT_API_URL: prefect_server}), SyncPrefectClient(prefect_server) as client:
+        yield client
+
+
+@pytest.fixture
+def physgrade(prefect_server, tmp_path):
+    """Runs the installed command in `tmp_path`, against the shared server, and checks its exit code."""
+
+    def run(*arguments, code=0, env=None):
+        environment = os.environ | {"PREFECT_API_URL": prefect_server} | (env or {})
+        done = subprocess.run(
+            [PHYSGRADE, *map(str, arguments)],
+            cwd=tmp_path,
+            env={name: value for name, value in environment.items() if value is not None},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def source(tmp_path):
+    from tests.trees import small_tree
+
+    return small_tree(tmp_path / "source")
+
+
+@pytest.fixture
+def out(tmp_path):
+    """The default --out of the `physgrade` fixture."""
+    return tmp_path / "scores"
+
+
+@pytest.fixture
+def hub(source, monkeypatch):
+    """A stand-in Hub with `source` as lab/rollouts, and a logged-in user."""
+    from tests.standin_hub import Hub
+
+    with Hub(source) as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.url)
+        monkeypatch.setattr("tasks.storage.hub.FIRST_WAIT_S", 0.01)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,0 +1,116 @@
+"""Small synthetic source trees, and scoring them."""
+
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from scoring.axes import AXES
+from scoring.cell import Scores
+from scoring.formats import read_table
+from scoring.thresholds import ThresholdsFile
+from tasks.request import Request
+from tasks.run import Run
+
+SETUP = "single_arm/output/multiview/ctrlworld/makovian"
+DENSE, SVG1, PISA = (f"{method}/{SETUP}" for method in ("dense", "svg1", "pisa"))
+METRIC = {axis.name: axis.metric for axis in AXES}
+
+
+def clip(jerk=5.0, rigidity=1.0, joint_limit=0.0, teleport=0.0, traces=None, fps=5.0, frames=20, **more):
+    """`traces` maps an axis to its frames. `more` goes into the record as it is."""
+    values = {"jerk": jerk, "rigidity": rigidity, "joint_limit": joint_limit, "teleport": teleport}
+    record = {
+        "clip": {"fps": fps, "n_frames": frames},
+        "metrics": {METRIC[axis]: value for axis, value in values.items()},
+        "status": "ok",
+    }
+    return record | more | {"traces": traces or {}}
+
+
+def random_clips(seed, count=6, roughness=1.0, frames=30):
+    rng = np.random.default_rng(seed)
+    clips = []
+    for _ in range(count):
+        traces = {
+            "jerk": 10 * roughness * rng.lognormal(0, 0.3) * rng.lognormal(0, 0.4, frames - 3),
+            "rigidity": 4 * roughness * rng.lognormal(0, 0.5) * rng.lognormal(0, 0.4, frames),
+            "teleport": 1.0 * (rng.random(frames - 1) < 0.02 * (roughness - 1)),
+        }
+        means = {axis: float(trace.mean()) for axis, trace in traces.items()}
+        clips.append(clip(**means, traces=traces, frames=frames))
+    return clips
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def raw_files(clips, cell=DENSE, role="pred"):
+    """The three raw files, by name; only results.jsonl if no clip has traces."""
+    results, index, arrays = [], [], {}
+    for number, given in enumerate(clips):
+        record = {"video": f"{cell}/episode_{number:06}/{role}_all_views.mp4"} | given
+        if traces := record.pop("traces"):
+            index.append({"video": record["video"], "clip_id": f"c{number}"})
+            arrays |= {f"c{number}/{METRIC[axis]}": np.asarray(trace, np.float32) for axis, trace in traces.items()}
+        results.append(record)
+    files = {"results.jsonl": jsonl(results)}
+    if index:
+        np.savez_compressed(archive := io.BytesIO(), **arrays)
+        files |= {"traces_index.jsonl": jsonl(index), "traces.npz": archive.getvalue()}
+    return files
+
+
+def write_folder(root, cell, role, clips):
+    folder = Path(root, cell, role)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in raw_files(clips, cell, role).items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def small_tree(root):
+    """Three cells. `dense` has the ground truth, and the other two borrow it."""
+    write_folder(root, DENSE, "gt", random_clips(0))
+    for seed, cell in enumerate((DENSE, SVG1, PISA), 1):
+        write_folder(root, cell, "pred", random_clips(seed, roughness=1 + seed / 2))
+    return Path(root)
+
+
+def scores_of(clips, real=None, thresholds=""):
+    """In memory. Without `real`, the ground truth is one clip with a jerk of 10."""
+    real = [clip(jerk=10.0)] if real is None else real
+    generated = read_table(raw_files(clips), DENSE, "pred", "")
+    truth = read_table(raw_files(real, role="gt"), DENSE, "gt", "") if real else None
+    return Scores.of(generated, truth, ThresholdsFile.parse(thresholds).base)
+
+
+def run_without_prefect(source, out, **flags):
+    """The steps of the flow, with real workers. Gives the run's record. Tests of the flow itself use the command."""
+    request = Request(source=source and str(source), out=out, **{"workers": 1} | flags)
+    with Run(request) as run:
+        run.prepare()
+        for cell in run.plan.to_score:
+            with suppress(Exception):  # as a task would, it leaves the cause in the record
+                for batch in run.fan_out.batches.get(cell, []):
+                    run.fan_out.score_clips(batch)
+                run.score_cell(cell)
+        run.land()
+        if request.push:
+            with suppress(Exception):
+                run.push()
+        run.finish()
+    return run.record
+
+
+def states(record):
+    return {cell.cell: cell.state for cell in record.cells if cell.selected}
+
+
+def visible_files(out):
+    """Everything in an output folder but its store, by relative path."""
+    paths = (path for path in Path(out).rglob("*") if path.is_file() and ".physgrade" not in path.parts)
+    return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
