@@ -1,0 +1,1 @@
+"""The web pages over an output folder. They need no Prefect."""
