@@ -2,10 +2,8 @@
 
 import os
 import socket
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -13,6 +11,7 @@ from filelock import FileLock
 from platformdirs import user_state_path
 from prefect.settings import get_current_settings
 
+from deployments.lifeline import child_process
 from deployments.ports import url_of
 from scoring.errors import SetupError
 
@@ -56,32 +55,19 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
         | dict(os.environ)
         | {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{url}/api"}
     )
-    try:
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        starting = FileLock(home / "start.lock").acquire()  # two first starts would both migrate the database
-        output = log.open("wb")
-    except OSError as error:
-        raise SetupError(f"Cannot keep Prefect's database in {home}: {error.strerror}. Set PREFECT_HOME.") from None
-    with listener, output:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "deployments.server_process", str(listener.fileno())],
-            pass_fds=[listener.fileno()],
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,  # Ctrl-C must not stop it before the run has reported its end
-        )
-    with child:
+    with ExitStack() as stack:
         try:
-            with starting:
-                _await_answer(f"{url}/api/health", log)
-            yield f"{url}/api"
-        finally:
-            child.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(10)
-            child.kill()
+            home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            starting = stack.enter_context(FileLock(home / "start.lock"))  # or two starts might both migrate it
+            output = stack.enter_context(log.open("wb"))
+        except OSError as error:
+            raise SetupError(f"Cannot keep Prefect's database in {home}: {error.strerror}. Set PREFECT_HOME.") from None
+        with listener:
+            options = {"pass_fds": [listener.fileno()], "env": environment, "stdout": output, "stderr": output}
+            stack.enter_context(child_process("deployments.server_process", str(listener.fileno()), 10, **options))
+        _await_answer(f"{url}/api/health", log)
+        starting.release()
+        yield f"{url}/api"
 
 
 def _await_answer(url: str, log: Path) -> None:

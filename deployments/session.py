@@ -33,17 +33,18 @@ def load_prefect(verbose: bool) -> str | None:
 
 
 @contextmanager
-def connected_to(api_url: str) -> Iterator[None]:
+def connected_to(api_url: str, has_ui: bool = True) -> Iterator[None]:
     """For a server of our own. A proxy must not come between us and it."""
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+    from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
 
     for name in ("no_proxy", "NO_PROXY"):
         os.environ[name] = ",".join(filter(None, [os.environ.get(name, os.environ.get(name.swapcase())), "127.0.0.1"]))
-    with temporary_settings({PREFECT_API_URL: api_url}):
+    with temporary_settings({PREFECT_API_URL: api_url, PREFECT_UI_URL: api_url.removesuffix("/api") if has_ui else ""}):
         yield
 
 
-def require_answer(api_url: str) -> None:
+def require_answer() -> None:
+    """Of the user's own server."""
     from prefect.client.orchestration import get_client
     from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
@@ -51,7 +52,7 @@ def require_answer(api_url: str) -> None:
         try:
             client.hello().raise_for_status()
         except Exception as error:
-            address = urlsplit(api_url)
+            address = urlsplit(str(client.api_url))
             shown = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
             raise SetupError(
                 f"No Prefect server answers at {shown} ({type(error).__name__}). "
@@ -63,14 +64,14 @@ def require_answer(api_url: str) -> None:
 def prefect_session(verbose: bool = False) -> Iterator[None]:
     """Flows can be imported and called within it."""
     with ExitStack() as stack:
-        if api_url := load_prefect(verbose):
-            require_answer(api_url)
+        if load_prefect(verbose):
+            require_answer()
         else:
             from deployments.ports import listen
             from deployments.server import own_server, server_home
 
             api_url = stack.enter_context(own_server(listen(0, "PREFECT_API_URL"), server_home(), temporary=True))
-            stack.enter_context(connected_to(api_url))
+            stack.enter_context(connected_to(api_url, has_ui=False))
             stack.callback(_send_what_is_queued)
         yield
 

@@ -5,12 +5,11 @@ from typing import Any
 from prefect import flow
 from prefect.client.schemas import State
 from prefect.futures import wait
-from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.timeout import timeout
 
-from tasks.report import leave_artifacts, notify_of_state
+from tasks.report import leave_artifacts, notify_of_state, url_of_this_run
 from tasks.request import Request
 from tasks.run import Run
 from tasks.scoring import find_cells, push, submit_cell
@@ -27,7 +26,7 @@ _OPTIONS: dict[str, Any] = {
 def score(request: Request) -> State[Any]:
     """Scores the cells that changed, and pushes the results if asked to."""
     with timeout(request.deadline_s), Run.joined(request) as run:
-        run.record.flow_run_url = flow_run.ui_url
+        run.record.flow_run_url = url_of_this_run()
         find_cells(run)
         wait([submit_cell(run, cell) for cell in run.plan.to_score])
         run.land()

@@ -1,19 +1,21 @@
 """What a run tells Prefect's UI, and whoever asked to be notified."""
 
-import logging
-import os
 import re
 from typing import Any
 
 from prefect import Flow
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import FlowRun, State
-from prefect.logging import get_logger
+from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
 
+from tasks.notify import notify
 from tasks.storage.records import RunRecord
 
-# The URL is a secret, so it travels in the environment and never as a parameter.
-NOTIFY_VARIABLE = "PHYSGRADE_NOTIFY_URL"
+
+def url_of_this_run() -> str | None:
+    """None on the temporary server, which has no UI."""
+    return flow_run.ui_url if get_current_settings().ui_url else None
 
 
 def leave_artifacts(record: RunRecord) -> None:
@@ -42,13 +44,3 @@ def notify_of_state(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) 
     """A hook for failed and crashed runs. A run from the command line has its user in front of it."""
     if flow_run.deployment_id:
         notify(f"physgrade: run {flow_run.name} {state.type.value.lower()}", state.message or "No cause was given.")
-
-
-def notify(title: str, body: str) -> None:
-    if not (url := os.environ.get(NOTIFY_VARIABLE)):
-        return
-    import apprise
-
-    logging.getLogger("apprise").disabled = True  # its messages can quote the URL
-    if not apprise.Apprise(url).notify(title=title, body=body, body_format=apprise.NotifyFormat.TEXT):
-        get_logger("physgrade").error("The notification could not be sent. Check the URL given to --notify.")

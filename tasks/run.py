@@ -31,6 +31,7 @@ _OPEN: ContextVar["Run | None"] = ContextVar("open_run", default=None)
 class Run:
     """Holds the folder's lock while it is entered. Then: `prepare`, `score_cell` for each, `land`, `push`, `finish`."""
 
+    settings: Settings
     plan: Plan
     catalog: "Catalog"
 
@@ -41,7 +42,7 @@ class Run:
         self._scored: dict[str, Scored] = {}
         self._errors: dict[str, str] = {}
         self._target: Target | None = None
-        self._is_prepared = False
+        self._has_begun = self._is_prepared = False
 
     @classmethod
     @contextmanager
@@ -73,7 +74,7 @@ class Run:
         _OPEN.reset(self._entered)
         try:
             self.fan_out.close()
-            if not self.record.finished and Settings.remembered(self.out):
+            if self._has_begun and not self.record.finished and Settings.remembered(self.out):
                 self.record.finished = now()
                 self.record.outcome = "failed" if isinstance(error, Exception) else "interrupted"
                 self.record.error = str(error) or type(error).__name__ if isinstance(error, Exception) else None
@@ -86,33 +87,24 @@ class Run:
         """Finds the cells, decides which to score, and sets the workers going. A second call does nothing."""
         if self._is_prepared:
             return
-        request, record = self.request, self.record
-        # Read under the lock, so that after a burst of edits the last run has the last thresholds.
-        settings, self._thresholds, warnings = self._read_settings()
-        source = _open_source(settings, self.out)
-        self._listing = listing = source.list_cells()
-        _require_cells(listing, settings.source)
-        self._known = history.known_cells(self.out, self._previous)
-        self.plan = make_plan(self._widened_request(), listing, self._known, self._thresholds, self.out)
-        self.out.require_nothing_newer(self.plan.to_score)
+        self._has_begun = True
+        source = self._look()
         jobs = {cell: self._job(cell) for cell in self.plan.to_score}
-        if jobs:
-            source.require_access()
-        if request.push:
-            from tasks.storage.target import Target
-
-            self._target = Target.checked(request, source, self.out)
-        self.fan_out.start(jobs, source, inputs_are_at_hand=not settings.repo)
-
-        record.source, record.source_commit, record.gt = settings.source, listing.commit, settings.gt
-        record.thresholds_file, record.thresholds_hash = settings.thresholds, self._thresholds.hash
-        record.warnings = warnings + listing.warnings + _idle_overrides(self._thresholds, listing)
-        record.selection, record.cells = request.cells, self.plan.before_scoring(self._known)
+        self.fan_out.start(jobs, source, inputs_are_at_hand=not self.settings.repo)
         with self.out.writing():
-            settings.remember(self.out)
-            remember_valid_thresholds(self.out, self._thresholds)
             self.save()
         self._is_prepared = True
+
+    def is_needless(self) -> bool:
+        """Instead of running: makes the same checks, and says whether a run would change nothing."""
+        self._look()
+        previous = self._previous
+        return (
+            not self.plan.to_score
+            and bool(previous and previous.outcome == "completed")
+            and all(cell.error == self._known[cell.cell].error for cell in self.plan.settled)
+            and (not self._target or self._target.has_results_of(self.record))
+        )
 
     def score_cell(self, cell: str) -> None:
         try:
@@ -147,13 +139,41 @@ class Run:
     def save(self) -> None:
         history.write_run(history.record_path(self.out, self.record.id), self.record)
 
+    def _look(self) -> Source:
+        request, record = self.request, self.record
+        # Read under the lock, so that after a burst of edits the last run has the last thresholds.
+        self.settings, self._thresholds, warnings = self._read_settings()
+        source = _open_source(self.settings, self.out)
+        self._listing = listing = source.list_cells()
+        _require_cells(listing, self.settings.source)
+        self._known = history.known_cells(self.out, self._previous)
+        self.plan = make_plan(self._widened_request(), listing, self._known, self._thresholds, self.out)
+        self.out.require_nothing_newer(self.plan.to_score)
+        if self.plan.to_score:
+            source.require_access()
+        if request.push:
+            from tasks.storage.target import Target
+
+            self._target = Target.checked(request, source, self.out)
+
+        record.source, record.source_commit, record.gt = self.settings.source, listing.commit, self.settings.gt
+        record.thresholds_file, record.thresholds_hash = self.settings.thresholds, self._thresholds.hash
+        record.warnings = warnings + listing.warnings + _idle_overrides(self._thresholds, listing)
+        record.selection, record.cells = request.cells, self.plan.before_scoring(self._known)
+        with self.out.writing():
+            self.settings.remember(self.out)
+            remember_valid_thresholds(self.out, self._thresholds)
+        return source
+
     def _read_settings(self) -> tuple[Settings, ThresholdsFile, list[str]]:
         request = self.request
         settings = Settings.resolve(self.out, request.source, request.revision, request.gt, request.thresholds)
         try:
             return settings, load_thresholds(settings.thresholds), []
         except SetupError as error:
-            if not request.keep_last_valid_thresholds or not (thresholds := last_valid_thresholds(self.out)):
+            old = Settings.remembered(self.out)
+            may_go_on = request.keep_last_valid_thresholds and old and old.thresholds == settings.thresholds
+            if not may_go_on or not (thresholds := last_valid_thresholds(self.out)):
                 raise
             return settings, thresholds, [f"The last valid thresholds were used. {error}"]
 

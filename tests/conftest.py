@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -61,11 +62,10 @@ def physgrade(prefect_server, tmp_path):
     """Runs the installed command in `tmp_path`, against the shared server, and checks its exit code."""
 
     def run(*arguments, code=0, env=None):
-        environment = os.environ | {"PREFECT_API_URL": prefect_server} | (env or {})
         done = subprocess.run(
             [PHYSGRADE, *map(str, arguments)],
             cwd=tmp_path,
-            env={name: value for name, value in environment.items() if value is not None},
+            env=_environment({"PREFECT_API_URL": prefect_server} | (env or {})),
             capture_output=True,
             text=True,
             timeout=300,
@@ -75,6 +75,25 @@ def physgrade(prefect_server, tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def served(prefect_server, tmp_path):
+    """Starts `physgrade serve` with the given arguments in `tmp_path`, and gives a `Served` once it is up."""
+    from tests.served import Served
+
+    with ExitStack() as stack:
+
+        def start(*arguments, env=None):
+            environment = _environment({"PREFECT_API_URL": prefect_server} | (env or {}))
+            return stack.enter_context(Served([PHYSGRADE, "serve", *map(str, arguments)], tmp_path, environment))
+
+        yield start
+
+
+def _environment(changes):
+    """None unsets a variable."""
+    return {name: value for name, value in (os.environ | changes).items() if value is not None}
 
 
 @pytest.fixture

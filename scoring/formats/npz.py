@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -48,7 +48,7 @@ class Archive:
             return None
         try:
             array = _as_array(self._inflate(member, entry))
-        except (ValueError, OverflowError, struct.error, igzip_lib.IsalError) as error:
+        except (ValueError, OverflowError, struct.error, isal_zlib.error) as error:  # type: ignore[misc]
             problem = error if type(error) is ValueError else "is damaged"
             raise InputError(f"{self.name}, member {key}.npy, {problem}. Write or upload the file again.") from None
         self._frames_left -= len(array)

@@ -1,6 +1,6 @@
 """An output folder's run records: reading, writing and pruning them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,13 +24,20 @@ def record_path(out: OutputFolder, run_id: int) -> Path:
 
 def read_run(out: OutputFolder, run_id: int) -> RunRecord | None:
     """None if the record is absent or damaged."""
-    try:
-        record = RunRecord.model_validate(read_versioned(record_path(out, run_id)))
-    except ValidationError:
+    if (record := _parse(out, run_id)) is None:
         return None
     if record.outcome == "running" and (run_id != run_ids(out)[0] or not out.is_busy()):
-        record.outcome = "interrupted"
+        record = _parse(out, run_id) or record  # it may have ended a moment ago
+        if record.outcome == "running":
+            record.outcome = "interrupted"
     return record
+
+
+def _parse(out: OutputFolder, run_id: int) -> RunRecord | None:
+    try:
+        return RunRecord.model_validate(read_versioned(record_path(out, run_id)))
+    except ValidationError:
+        return None
 
 
 def runs(out: OutputFolder) -> Iterator[RunRecord]:
@@ -42,6 +49,22 @@ def latest_run(out: OutputFolder) -> RunRecord:
     if (record := next(runs(out), None)) is None:
         raise SetupError(f"{out.root} has no run on record. Check --out, or run `physgrade score` first.")
     return record
+
+
+def as_they_finish(out: OutputFolder) -> Callable[[], Iterator[RunRecord]]:
+    """Each call of the result gives the runs that have ended since the call before, oldest first."""
+    seen = max(run_ids(out), default=0)
+
+    def finished() -> Iterator[RunRecord]:
+        nonlocal seen
+        for run_id in sorted(run_id for run_id in run_ids(out) if run_id > seen):
+            if (record := read_run(out, run_id)) and record.outcome == "running":
+                return
+            seen = run_id
+            if record:
+                yield record
+
+    return finished
 
 
 def next_record(out: OutputFolder, previous: RunRecord | None, trigger: str) -> RunRecord:

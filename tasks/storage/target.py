@@ -56,6 +56,11 @@ class Target:
             push.error, push.n_files = cause_of(error), 0
             raise
 
+    def has_results_of(self, record: RunRecord) -> bool:
+        ref = self.repo.patiently(self._our_pull_request) or self._branch
+        head = self.repo.patiently(partial(self._head, ref))
+        return self._notes().get("agreed") == self._agreement(ref, head, record)
+
     @property
     def _branch(self) -> str:
         return self.request.branch or "main"

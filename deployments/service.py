@@ -1,0 +1,143 @@
+"""The running service: a Prefect server, the deployments, a runner, and a watch on the thresholds file."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NoReturn
+
+import orjson
+from prefect.server.schemas.schedules import CronSchedule
+from prefect.settings import get_current_settings
+from prefect.states import Cancelled, Crashed
+
+from deployments.control import Control
+from deployments.definitions import definitions, label_of
+from deployments.lifeline import child_process
+from deployments.server import own_server, server_home
+from deployments.session import connected_to, require_answer
+from deployments.watch import ThresholdsWatch
+from scoring.errors import PhysgradeError, SetupError, TransientError
+from scoring.thresholds import ThresholdsFile
+from tasks.notify import notify
+from tasks.request import Request
+from tasks.storage import history
+from tasks.storage.output import OutputFolder
+from tasks.storage.records import RunRecord, now
+from tasks.storage.service import ServiceRecord
+from tasks.storage.settings import last_valid_thresholds, remember_valid_thresholds
+
+_TICK_S = 0.4
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cron: str
+    timezone: str
+
+    def next_time(self) -> datetime:
+        """By the server's own rules, which matter when the clocks change."""
+        try:
+            schedule = CronSchedule(cron=self.cron, timezone=self.timezone)
+            return asyncio.run(schedule.get_dates(n=1, start=now() + timedelta(milliseconds=1)))[0]
+        except (ValueError, IndexError):
+            raise SetupError(
+                f"--cron {self.cron!r} with --timezone {self.timezone!r} is not a schedule. "
+                "Write them like '0 2 * * *' and Europe/Berlin."
+            ) from None
+
+
+class Service:
+    """The caller holds the folder's service lock, so any run of these deployments is this service's own."""
+
+    def __init__(self, request: Request, schedule: Schedule, tell: Callable[[str], None]) -> None:
+        self._request, self._schedule, self._tell = request, schedule, tell
+        self._out = OutputFolder(request.out)
+        self._label = label_of(self._out.root)
+        given = request.model_dump(mode="json", exclude_defaults=True)
+        self.definitions = definitions(self._label, given, schedule.cron, schedule.timezone)
+        self.control = Control(self._label, self.definitions)
+
+    @contextmanager
+    def started(self, listener: socket.socket | None, monitor_url: str) -> Iterator[ServiceRecord]:
+        """With a listener, on a Prefect server of its own. Leaving stops every child process."""
+        with ExitStack() as stack:
+            if listener:
+                home = server_home() / "served" / self._label
+                stack.enter_context(connected_to(stack.enter_context(own_server(listener, home, temporary=False))))
+            else:
+                require_answer()
+            for run in self.control.end_begun_runs(Crashed(message="The service was killed during this run.")):
+                notify(f"physgrade: run {run.name} crashed", f"The service of {self._out.root} was killed during it.")
+            self.control.drop_queued_runs()
+            stack.callback(self._cancel_begun_runs)
+            self._runner = stack.enter_context(self._runner_process())
+            self._record = ServiceRecord(
+                cron=self._schedule.cron,
+                timezone=self._schedule.timezone,
+                next_run=self._schedule.next_time(),
+                monitor_url=monitor_url,
+                prefect_url=str(get_current_settings().ui_url),
+            )
+            self._record.write(self._out)
+            yield self._record
+
+    def watch(self, on_run: Callable[[RunRecord], None]) -> NoReturn:
+        """Goes on until it is interrupted."""
+        path, in_use = self._request.thresholds, last_valid_thresholds(self._out)
+        thresholds = path and ThresholdsWatch(path, in_use.hash if in_use else "", self._rescore, self._complain)
+        finished = history.as_they_finish(self._out)
+        while self._runner.poll() is None:
+            try:
+                for record in finished():
+                    on_run(record)
+                    if thresholds:
+                        thresholds.note_run(record)
+                if thresholds:
+                    thresholds.look()
+                self._keep_next_run_current()
+            except (PhysgradeError, OSError) as error:  # an outage or a full disk may pass
+                self._tell(str(error))
+                time.sleep(10)
+            time.sleep(_TICK_S)
+        notify("physgrade: the service stopped", f"The runner of {self._out.root} ended.")
+        raise PhysgradeError("The runner ended, perhaps because Prefect's server did. Start the service again.")
+
+    @contextmanager
+    def _runner_process(self) -> Iterator["subprocess.Popen[bytes]"]:
+        # Prefect puts the working folder first on the import path, where a user's tasks.py would shadow ours.
+        (empty := self._out.store / "empty").mkdir(exist_ok=True)
+        heard, ready = os.pipe()
+        environment = os.environ | get_current_settings().to_environment_variables(exclude_unset=True)
+        argument = orjson.dumps([list(self.definitions.values()), ready]).decode()
+        # No grace: a run can be killed at any moment, and the next one repairs what it left.
+        with child_process(
+            "deployments.runner_process", argument, grace_s=0, cwd=empty, env=environment, pass_fds=[ready]
+        ) as runner:
+            os.close(ready)
+            with open(heard, "rb") as pipe:  # noqa: PTH123 - a descriptor
+                if not pipe.read(1):
+                    raise SetupError("The deployments could not be registered. The lines above say why.")
+            yield runner
+
+    def _cancel_begun_runs(self) -> None:
+        with suppress(TransientError):  # the next start ends them
+            self.control.end_begun_runs(Cancelled(message="The service was stopped."))
+
+    def _rescore(self, thresholds: ThresholdsFile) -> None:
+        remember_valid_thresholds(self._out, thresholds)
+        self.control.announce_new_thresholds()
+        self._tell(f"The thresholds changed to {thresholds.hash}. Rescoring.")
+
+    def _complain(self, error: str) -> None:
+        self._tell(f"{error}\nUntil then, runs use the last valid thresholds.")
+
+    def _keep_next_run_current(self) -> None:
+        if (record := self._record).next_run <= now():
+            record.last_due, record.next_run = record.next_run, self._schedule.next_time()
+            record.write(self._out)
