@@ -1,0 +1,93 @@
+"""`physgrade measure`"""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from physgrade.cli.flags import Count, Verbose
+from physgrade.cli.terminal import note, say
+from scoring.errors import require_extra
+from scoring.wording import counted
+
+if TYPE_CHECKING:
+    from tasks.measure import Outcome
+
+_MOST_FAILED_CLIPS = 3  # shown for each cell
+
+
+def measure(
+    poses: Annotated[Path, Parameter(help="A folder that mirrors the dataset, with a .npz in place of each video.")],
+    /,
+    *,
+    robot: Annotated[Path, Parameter(help="A robot file (TOML), or a bare URDF.")],
+    out: Annotated[Path, Parameter(help="Where the cells go. Give this folder to `physgrade score`.")],
+    force: Annotated[bool, Parameter(help="Measure cells that have not changed, too.")] = False,
+    workers: Annotated[Count, Parameter(help="How many processes measure. By default one a core, up to 8.")] = None,
+    verbose: Verbose = False,
+) -> int:
+    """Turn robot poses into cells that can be scored: 31 metrics for each clip, and their traces.
+
+    Exits with 0 if all is done, 1 if a cell failed and the rest is done, and 2 if nothing could start.
+    """
+    require_extra("pinocchio", "measure")
+    from deployments.session import prefect_session
+    from physgrade.cli.progress import ProgressBar
+    from tasks.storage.poses import find_pose_cells
+
+    poses, robot, out = poses.expanduser(), robot.expanduser(), out.expanduser()
+    # Both are read before Prefect starts, so that a slip is refused at once.
+    find_pose_cells(poses)
+    _describe_robot(robot)
+    with ProgressBar("Measuring") as progress, prefect_session(verbose):
+        from flows.measure import measure as measure_flow
+        from tasks.measure import MeasureRequest
+
+        request = MeasureRequest(poses=poses, robot=robot, out=out, force=force, workers=workers, observer=progress)
+        state: Any = measure_flow(request, return_state=True)
+        outcomes = state.result(raise_on_failure=False)
+        if isinstance(outcomes, BaseException):
+            raise outcomes
+    _report(outcomes, out)
+    return 1 if any(outcome.error for outcome in outcomes) else 0
+
+
+def _describe_robot(path: Path) -> None:
+    from scoring.kinematics.robot import load_robot
+    from scoring.kinematics.robot_file import is_bare_urdf
+
+    robot = load_robot(path)
+    if is_bare_urdf(path):
+        say("A bare URDF gets these defaults. To change them, save them beside it as robot.toml, and pass that.\n")
+        say(robot.settings.as_toml() + "\n")
+    for remark in robot.remarks():
+        note(remark)
+
+
+def _report(outcomes: list["Outcome"], out: Path) -> None:
+    from tasks.measure import counts_text
+
+    receipts = [outcome.receipt for outcome in outcomes if outcome.receipt]
+    n_clips = sum(sum(receipt.n_clips.values()) for receipt in receipts)
+    n_failed = sum(len(failures) for receipt in receipts for failures in receipt.failures.values())
+    say(f"{counts_text(outcomes)}. They hold {counted(n_clips, 'clip')}, of which {n_failed:,} failed.")
+    if any(not outcome.error for outcome in outcomes):
+        say(f"To score them, run: {shlex.join(['physgrade', 'score', str(out)])}")
+    for outcome in sorted(outcomes, key=lambda outcome: bool(outcome.error)):
+        if lines := _setbacks(outcome):
+            say("\n" + "\n".join(lines))
+
+
+def _setbacks(outcome: "Outcome") -> list[str]:
+    cell, receipt = outcome.cell, outcome.receipt
+    if receipt is None:
+        return [f"{cell} failed: {outcome.error} Any files that it has there are not from these poses."]
+    lines = [f"{cell}: {warning}" for warning in receipt.warnings]
+    if failures := [failure for failures in receipt.failures.values() for failure in failures]:
+        n_failed = counted(len(failures), "failed clip")
+        lines.append(f"{cell} failed: {outcome.error}" if outcome.error else f"{cell} has {n_failed}:")
+        lines += [f"  {failure}" for failure in failures[:_MOST_FAILED_CLIPS]]
+        if len(failures) > _MOST_FAILED_CLIPS:
+            lines.append(f"  The other {len(failures) - _MOST_FAILED_CLIPS:,} are in the cell's measured.json.")
+    return lines

@@ -1,0 +1,76 @@
+"""What a worker does with a cell: from its pose files to raw files in a staging folder."""
+
+from collections import Counter
+from pathlib import Path
+
+from scoring.errors import InputError
+from scoring.kinematics import SUITE_ID
+from scoring.kinematics.poses import read_poses
+from scoring.kinematics.raw_files import RawFiles
+from scoring.kinematics.robot import Robot
+from scoring.limits import MAX_CLIPS, MAX_POSE_BYTES, MAX_POSE_FOLDER_FRAMES
+from tasks.storage.files import file_hash, hash_of, sha256, write_atomically
+from tasks.storage.poses import PoseFile
+from tasks.storage.poses_output import Receipt
+
+
+def blank_receipt(files: list[PoseFile], robot: Robot) -> Receipt:
+    """Signed by content, since an edit can keep a file's size and time."""
+    robot_hash = hash_of(robot.settings.model_dump(exclude={"urdf"}), robot.urdf.xml)
+    hashes = [(file.video, file.name, _is_readable(file.path) and file_hash(file.path)) for file in files]
+    return Receipt(signature=hash_of(SUITE_ID, robot_hash, hashes), robot_hash=robot_hash)
+
+
+def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Path) -> Receipt:
+    """Gives the receipt back filled in."""
+    _check_listing(files)
+    sources: Counter[str] = Counter()
+    for role in sorted({file.role for file in files}):
+        raw, n_frames = RawFiles(robot), 0
+        chosen = [file for file in files if file.role == role]
+        receipt.n_clips[role] = len(chosen)
+        for file in chosen:
+            try:
+                poses = read_poses(_content(file.path), robot)
+            except InputError as error:
+                raw.add_failure(file.video, f"{file.name} {error}")
+                receipt.failures.setdefault(role, []).append(f"{file.name} {error}")
+                continue
+            if (n_frames := n_frames + poses.n_frames) > MAX_POSE_FOLDER_FRAMES:
+                raise InputError(f"it is over the limit of {MAX_POSE_FOLDER_FRAMES:,} frames. Split the cell.")
+            raw.add(file.video, poses)
+            sources["q" if poses.keypoints is None else "keypoints"] += 1
+        for name, content in raw.finish().items():
+            write_atomically(staged / role / name, content)
+            receipt.files[f"{role}/{name}"] = sha256(content)
+    if len(sources) > 1:
+        receipt.warnings.append(
+            f"positions come from `keypoints` in {sources['keypoints']} of its clips and from `q` in {sources['q']}. "
+            "Their noise differs, so their jerk does not compare. Give all the clips the same arrays."
+        )
+    return receipt
+
+
+def _check_listing(files: list[PoseFile]) -> None:
+    if max(Counter(file.role for file in files).values()) > MAX_CLIPS:
+        raise InputError(f"it is over the limit of {MAX_CLIPS:,} clips. Split the cell.")
+    names: dict[str, str] = {}
+    for file in files:
+        if file.video in names:
+            raise InputError(f"{names[file.video]} and {file.name} stand for the same video. Remove one.")
+        names[file.video] = file.name
+
+
+def _is_readable(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size <= MAX_POSE_BYTES
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_POSE_BYTES:
+            raise InputError(f"is over the limit of {MAX_POSE_BYTES >> 20} MiB. Save only `fps`, `q` and `keypoints`.")
+        if not path.is_file():
+            raise InputError("is not an ordinary file. Replace it with one.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}. Check the file.") from None
