@@ -1,5 +1,6 @@
 """The main job: list, plan, score, publish, report."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from prefect import flow
@@ -9,6 +10,7 @@ from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.timeout import timeout
 
+from scoring.errors import DeadlineError
 from tasks.report import leave_artifacts, notify_of_state, url_of_this_run
 from tasks.request import Request
 from tasks.run import Run
@@ -25,7 +27,9 @@ _OPTIONS: dict[str, Any] = {
 @flow(name="physgrade-score", **_OPTIONS)
 def score(request: Request) -> State[Any]:
     """Scores the cells that changed, and pushes the results if asked to."""
-    with timeout(request.deadline_s), Run.joined(request) as run:
+    # In this order the deadline covers the wait for the folder, and the run still gets to record that it passed.
+    with ExitStack() as held, timeout(request.deadline_s, DeadlineError):
+        run = held.enter_context(Run.joined(request))
         run.record.flow_run_url = url_of_this_run()
         find_cells(run)
         wait([submit_cell(run, cell) for cell in run.plan.to_score])

@@ -26,6 +26,11 @@ class NewerFormatError(SetupError):
     """Stored by a later release. Unlike damage, this is never repaired by writing over it."""
 
 
+class DeadlineError(TimeoutError):
+    def __str__(self) -> str:
+        return "The run passed its deadline, and was stopped. If it needs longer, raise --deadline-hours."
+
+
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise SetupError(

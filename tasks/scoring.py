@@ -46,6 +46,8 @@ def push(run: Run) -> None:
     run.push()
 
 
+find_cells.task_run_name = "find cells"
+push.task_run_name = "push"
 score_clips.task_run_name = "{batch.name}"
 score_cell.task_run_name = "{cell}"
 

@@ -16,6 +16,7 @@ from scoring.errors import PhysgradeError, SetupError, require_extra
 T = TypeVar("T")
 
 MOST_WORKERS_BY_DEFAULT = 8
+DASK_CONNECT_S = 10
 _WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
 
 
@@ -100,14 +101,26 @@ class DaskWorkers:
         import distributed
 
         try:
-            self._client: Any = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = distributed.Client(address, timeout=DASK_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
             self._client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError):
             raise SetupError(f"No Dask scheduler with a worker answers at {address}. Check --dask.") from None
         self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
-        return self._executor.submit(work, *arguments)  # type: ignore[no-any-return]
+        import distributed
+
+        def relay(done: Future[T]) -> None:
+            try:
+                result.set_result(done.result())
+            except distributed.KilledWorker:
+                result.set_exception(PhysgradeError(_WORKER_DIED))
+            except Exception as error:
+                result.set_exception(error)
+
+        result: Future[T] = Future()
+        self._executor.submit(work, *arguments).add_done_callback(relay)
+        return result
 
     def close(self) -> None:
         self._client.close()

@@ -112,13 +112,33 @@ def out(tmp_path):
 @pytest.fixture
 def hub(source, monkeypatch):
     """A stand-in Hub with `source` as lab/rollouts, and a logged-in user."""
+    from huggingface_hub import constants
+
     from tests.standin_hub import Hub
 
     with Hub(source) as server:
         monkeypatch.setenv("HF_ENDPOINT", server.url)
         monkeypatch.setenv("HF_TOKEN", TOKEN)
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.url)
+        for name in ("ENDPOINT", "HUGGINGFACE_CO_URL_TEMPLATE"):  # read from the environment on import
+            monkeypatch.setattr(constants, name, getattr(constants, name).replace(DEAD_URL, server.url))
         monkeypatch.setattr("tasks.storage.hub.FIRST_WAIT_S", 0.01)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def run_module():
+    """Runs one of the repository's scripts, and gives what it printed."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", *map(str, arguments)]
+        done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=4, help="how many runs the test of hard faults kills")

@@ -10,6 +10,8 @@ import numpy as np
 from scoring.axes import AXES
 from scoring.cell import Scores
 from scoring.formats import read_table
+from scoring.records import scored_lines
+from scoring.summary import summarise
 from scoring.thresholds import ThresholdsFile
 from tasks.request import Request
 from tasks.run import Run
@@ -114,3 +116,11 @@ def visible_files(out):
     """Everything in an output folder but its store, by relative path."""
     paths = (path for path in Path(out).rglob("*") if path.is_file() and ".physgrade" not in path.parts)
     return {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
+
+
+def rows_of(clips, real=None, thresholds=""):
+    return [json.loads(line) for line in scored_lines(scores_of(clips, real, thresholds)).splitlines()]
+
+
+def summary_of(clips, real=None, thresholds=""):
+    return summarise(scores_of(clips, real, thresholds), b"")

@@ -15,15 +15,16 @@ from scoring.errors import InputError
 from scoring.limits import MAX_CELL_FRAMES, MAX_FRAMES
 
 # The layouts are those of PKWARE's APPNOTE, section 4.3.
-_END = struct.Struct("<4s8xII")  # signature, directory size, directory offset
+_END = struct.Struct("<4s8xII2x")  # signature, directory size, directory offset
 _END_64 = struct.Struct("<4s36xQQ")
 _END_64_BYTES = 76  # with its locator
-_ENTRY_SIZES = struct.Struct("<I24xHHH")  # signature; lengths of the name, extra field and comment
+_ENTRY_SIZES = struct.Struct("<I2xB21xHHH")  # signature; version needed; lengths of the name, extra field and comment
 _ENTRY = struct.Struct("<8xHH4xIIIHH10xI")  # flags, method, CRC, packed, size, name and extra lengths, offset
 _LOCAL = struct.Struct("<I22xHH")  # signature; lengths of the name and extra field
 _ENTRY_SIGNATURE, _LOCAL_SIGNATURE = 0x02014B50, 0x04034B50
 _ENTRY_BYTES, _LOCAL_BYTES = 46, 30
 _STORED, _DEFLATED = 0, 8
+_NEWEST_VERSION = 63
 _ENCRYPTED_OR_PATCHED = 0x61
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _MAX_MEMBER_BYTES = 8 * MAX_FRAMES + 4096
@@ -85,18 +86,18 @@ def _read_directory(data: bytes) -> dict[bytes, int]:
     if end >= _END_64_BYTES and data.startswith(b"PK\6\6", end - _END_64_BYTES):
         end -= _END_64_BYTES
         _, size, position = _END_64.unpack_from(data, end)
-    if position + size != end:
+    if position + size != end or not data.startswith((b"PK\3\4", b"PK\5\6")):
         raise ValueError
     entries = {}
     sizes_at = _ENTRY_SIZES.unpack_from
     while position < end:
-        signature, name_length, extra_length, comment_length = sizes_at(data, position)
-        if signature != _ENTRY_SIGNATURE:
+        signature, version, name_length, extra_length, comment_length = sizes_at(data, position)
+        if signature != _ENTRY_SIGNATURE or version > _NEWEST_VERSION:
             raise ValueError
         name_end = position + _ENTRY_BYTES + name_length
         entries[data[position + _ENTRY_BYTES : name_end]] = position
         position = name_end + extra_length + comment_length
-    if position != end:
+    if position != end or b"\0" in b"".join(entries):
         raise ValueError
     return entries
 

@@ -1,0 +1,136 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from uuid import UUID
+
+import pytest
+from prefect.client.schemas import filters
+
+from tasks.storage import history
+from tasks.storage.output import OutputFolder
+from tests.conftest import DEAD_URL, PHYSGRADE, TOKEN
+from tests.served import wait_for
+from tests.standin_hub import Faults
+from tests.trees import DENSE, PISA, SVG1, run_without_prefect, visible_files
+
+
+@pytest.fixture
+def in_prefect(prefect_client, out):
+    """The newest run as the server has it: its flow run, and its tasks by name once `n_tasks` have ended."""
+
+    def read(n_tasks):
+        flow_run_id = UUID(history.latest_run(OutputFolder(out)).flow_run_url.rpartition("/")[2])
+        of_run = filters.FlowRunFilter(id={"any_": [flow_run_id]})
+
+        def ended():
+            tasks = [t for t in prefect_client.read_task_runs(flow_run_filter=of_run) if t.state and t.state.is_final()]
+            return len(tasks) >= n_tasks and {task.name: task for task in tasks}
+
+        tasks = wait_for(ended, "the tasks' states")
+        artifacts = {artifact.key: artifact.data for artifact in prefect_client.read_artifacts(flow_run_filter=of_run)}
+        return prefect_client.read_flow_run(flow_run_id), tasks, artifacts
+
+    return read
+
+
+def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in_prefect):
+    (source / SVG1 / "pred/results.jsonl").write_text("{")
+    done = physgrade("score", source, code=1)
+    assert done.stdout.splitlines()[-2].startswith(f"{SVG1} failed: pred/results.jsonl, line 1")
+    assert done.stderr == "Scoring 3 cells.\n"
+    flow_run, tasks, artifacts = in_prefect(4)
+    assert flow_run.state.is_failed() and SVG1 in flow_run.state.message
+    assert tasks[DENSE].state.is_completed() and tasks[SVG1].state.is_failed()
+    assert "line 1" in tasks[SVG1].state.message and tasks[SVG1].run_count == 1
+    assert SVG1 in artifacts["physgrade-failed-cells"]
+
+    cells = json.loads(physgrade("status", "--json").stdout)["cells"]
+    assert [(c["cell"], c["state"], bool(c["error"]), c["stale"]) for c in cells] == [
+        (DENSE, "scored", False, False),
+        (PISA, "scored", False, False),
+        (SVG1, "failed", True, False),
+    ]
+
+
+def test_a_reused_cell_gets_no_task_and_a_clip_can_have_its_own(physgrade, source, out, in_prefect):
+    run_without_prefect(source, out)
+    clean = visible_files(out)
+    (out / SVG1 / "pred/scored.jsonl").unlink()
+    physgrade("score", "--clips-per-task", 1)
+    _, tasks, _ = in_prefect(8)
+    assert tasks.keys() == {"find cells", SVG1, *(f"episode_{number:06}" for number in range(6))}
+    assert visible_files(out) == clean
+
+
+def test_a_hub_outage_is_retried_at_the_task_and_the_token_is_kept_out(physgrade, hub, out, in_prefect, prefect_client):
+    hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 5, "message": TOKEN}]))
+    done = physgrade("score", "lab/rollouts", "--push", "--verbose")
+    flow_run, tasks, artifacts = in_prefect(5)
+    assert tasks["push"].run_count == 2 and len(hub.log()) == 2
+    assert hub.log()[0].sha in done.stdout and hub.log()[0].sha in artifacts["physgrade-summary"]
+    logs = prefect_client.read_logs(filters.LogFilter(flow_run_id={"any_": [flow_run.id]}))
+    stored = [path.read_bytes() for path in out.rglob("*") if path.is_file()]
+    assert logs and TOKEN not in repr([done, flow_run, tasks, artifacts, logs, stored])
+
+
+def test_the_demo_needs_no_server_and_its_scores_suit_the_quick_start(physgrade, tmp_path):
+    (tmp_path / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
+    (tmp_path / "scoring").mkdir()
+    (tmp_path / "scoring/__init__.py").write_text("raise SystemExit('the wrong scoring')")
+    done = physgrade("demo", env={"PREFECT_API_URL": None})
+    assert "synthetic" in done.stdout and done.stdout.endswith("physgrade ui --out physgrade-demo/scores\n")
+    [file] = tmp_path.glob("physgrade-demo/scores/rough_cache/**/scored.jsonl")
+    broken = [r for r in map(json.loads, file.read_text().splitlines()) if r["physics_severity"] >= 4]
+    assert broken and all(
+        r["episode"] and r["verdict"] and r["headline"] and r["violations"][0]["frames"] for r in broken
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["score", "no such folder"], "is not a folder"),
+        (["score", "source", "--thresholds", "bad.toml"], "unknown key jerk.edge"),
+        (["score", "source", "--workers", "0"], "--workers"),
+        (["score", "source", "--pr"], "without --push"),
+        (["score", "source", "--nonsense"], "--nonsense"),
+        (["status"], "no run on record"),
+    ],
+)
+def test_what_cannot_start_exits_with_2_and_leaves_nothing(physgrade, source, out, tmp_path, arguments, message):
+    (tmp_path / "bad.toml").write_text("[jerk]\nedge = 1")
+    done = physgrade(*arguments, code=2)
+    assert message in done.stderr and len(done.stderr.splitlines()) <= 2
+    assert not done.stdout and not out.exists()
+
+
+def test_a_prefect_server_that_does_not_answer_is_named(physgrade, source):
+    assert DEAD_URL in physgrade("score", source, code=2, env={"PREFECT_API_URL": f"{DEAD_URL}/api"}).stderr
+
+
+def test_the_printed_thresholds_are_the_defaults(physgrade, source, out, tmp_path):
+    (tmp_path / "t.toml").write_text(physgrade("thresholds").stdout)
+    run_without_prefect(source, out)
+    assert run_without_prefect(source, out, thresholds=tmp_path / "t.toml").counts == {"reused": 3}
+
+
+@pytest.mark.parametrize("command", [["status"], ["show", f"{SVG1}/episode_000000"], ["compare"], ["diff"]], ids=str)
+def test_commands_that_only_read_load_no_prefect(source, out, tmp_path, command):
+    run_without_prefect(source, out)
+    imports = subprocess.run(
+        [sys.executable, "-X", "importtime", PHYSGRADE, *command], cwd=tmp_path, capture_output=True
+    )
+    assert b"tasks.storage.history" in imports.stderr and b" prefect" not in imports.stderr
+
+
+def test_ctrl_c_stops_a_run_and_is_recorded(hub, out, tmp_path, prefect_server):
+    hub.set_faults(Faults(latency_s=0.1))
+    command, environment = [PHYSGRADE, "score", "lab/rollouts"], os.environ | {"PREFECT_API_URL": prefect_server}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as run:
+        wait_for(lambda: hub.n_requests("head"), "a download")
+        run.send_signal(signal.SIGINT)
+        assert "Traceback" not in run.communicate()[1]
+    assert run.returncode == 130
+    assert history.latest_run(OutputFolder(out)).outcome == "interrupted"

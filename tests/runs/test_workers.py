@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import wait
+from contextlib import ExitStack, closing
+
+import pytest
+
+from scoring.errors import PhysgradeError, SetupError
+from tasks.request import Request
+from tasks.run import Run
+from tasks.workers import open_workers
+from tests.conftest import DEAD_URL
+from tests.served import wait_for
+from tests.trees import run_without_prefect, visible_files
+
+
+def test_a_worker_that_dies_fails_only_the_job_that_killed_it():
+    with closing(open_workers(9, 2)) as workers:
+        futures = [workers.submit(os._exit if number == 3 else abs, number) for number in range(9)]
+        wait(futures)
+    with pytest.raises(PhysgradeError, match="the worker died"):
+        futures.pop(3).result()
+    assert [future.result() for future in futures] == [0, 1, 2, 4, 5, 6, 7, 8]
+
+
+def test_workers_never_import_prefect():
+    import prefect  # noqa: F401 - as in a real run
+
+    with closing(open_workers(1)) as workers:
+        loaded = workers.submit(eval, "__import__('tasks.work') and list(__import__('sys').modules)").result()
+    assert "scoring.cell" in loaded and "prefect" not in loaded
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler's client, and its two worker processes."""
+    from distributed import Client
+
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            where = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", "dask", *arguments, "--scheduler-file", "dask.json", *where]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [start("worker", "--no-nanny", "--nthreads", "1", "--name", str(name)) for name in range(2)]
+        client = stack.enter_context(Client(scheduler_file=tmp_path / "dask.json", timeout=120))
+        client.wait_for_workers(2)
+        yield client, workers
+
+
+def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluster, tmp_path, run_module):
+    client, workers = cluster
+    tree, address = tmp_path / "tree", client.scheduler.address
+    run_module("benchmarks.make_dataset", tree, "--methods", 2, "--clips", 0.1)
+    run_without_prefect(tree, tmp_path / "local")
+
+    with Run(Request(source=str(tree), out=tmp_path / "dask", dask=address)) as run:
+        run.prepare()
+        wait_for(lambda: sum(map(bool, client.processing().values())) == 2, "both workers to have cells")
+        workers[0].kill()
+        for cell in run.plan.to_score:
+            run.score_cell(cell)
+        run.land()
+        run.finish()
+    assert len(client.nthreads()) == 1
+    assert visible_files(tmp_path / "dask") == visible_files(tmp_path / "local")
+
+
+def test_a_scheduler_that_does_not_answer_stops_the_run(source, out, monkeypatch):
+    monkeypatch.setattr("tasks.workers.DASK_CONNECT_S", 0.3)
+    with pytest.raises(SetupError, match="No Dask scheduler"):
+        run_without_prefect(source, out, dask=DEAD_URL.replace("http", "tcp"))
