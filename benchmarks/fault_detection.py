@@ -2,7 +2,8 @@
 
     python -m benchmarks.fault_detection PANDA_URDF EPISODES [--clips 220] [--seed 0]
 
-EPISODES is a folder of .npz files with `q` (T x 7) and `fps`. docs/methods.md has the method and the data's source.
+EPISODES is a folder of .npz files with `q` (T x 7), `fps` and `flange_xyz` (T x 3).
+docs/methods.md has the method and the data's source.
 """
 
 import argparse
@@ -53,6 +54,16 @@ def read_episodes(folder: Path, robot: Robot) -> list[Clip]:
     if not episodes:
         sys.exit(f"{folder} has no .npz files. Give the folder of the episodes.")
     return episodes
+
+
+def flange_error_mm(folder: Path, robot: Robot) -> float:
+    """The greatest distance between forward kinematics and the position that the robot logged."""
+    errors_m = []
+    for path in folder.glob("*.npz"):
+        with np.load(path) as arrays:
+            flange = robot.body.positions(robot.body.placements(arrays["q"]), ["panda_link8"])[:, 0]
+            errors_m.append(np.linalg.norm(flange - arrays["flange_xyz"], axis=1).max())
+    return 1000 * float(max(errors_m))
 
 
 def with_fault(clean: Clip, robot: Robot, axis: str, size: float, rng: np.random.Generator) -> tuple[Clip, range]:
@@ -115,10 +126,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     robot, n_clips = load_robot(options.urdf), options.clips
+    episodes = read_episodes(options.episodes, robot)
+    print(f"Forward kinematics is within {flange_error_mm(options.episodes, robot):.2g} mm of the logged flange")
 
     with tempfile.TemporaryDirectory() as scratch:
         poses, raw, scores = (Path(scratch, name) for name in ("poses", "raw", "scores"))
-        faults = write_poses(poses, robot, read_episodes(options.episodes, robot), n_clips, options.seed)
+        faults = write_poses(poses, robot, episodes, n_clips, options.seed)
         physgrade("measure", poses, "--robot", options.urdf, "--out", raw)
         physgrade("score", raw, "--out", scores)
         print(f"{n_clips} clips in each group, seed {options.seed}")

@@ -82,7 +82,7 @@ def _report(outcomes: list["Outcome"], out: Path) -> None:
 def _setbacks(outcome: "Outcome") -> list[str]:
     cell, receipt = outcome.cell, outcome.receipt
     if receipt is None:
-        return [f"{cell} failed: {outcome.error} Any files that it has there are not from these poses."]
+        return [f"{cell} failed: {outcome.error} Any files that it has may be stale."]
     lines = [f"{cell}: {warning}" for warning in receipt.warnings]
     if failures := [failure for failures in receipt.failures.values() for failure in failures]:
         n_failed = counted(len(failures), "failed clip")

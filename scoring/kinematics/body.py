@@ -79,21 +79,21 @@ class Body:
         """Frames x links x 3: each link's origin, or the point at an offset in its own frame."""
         local = np.ones((len(links), 4))
         local[:, :3] = 0 if offsets_m is None else offsets_m
-        on_joint = np.array(
-            [self._frame(link).placement.homogeneous @ point for link, point in zip(links, local, strict=True)]
-        )
-        return np.einsum("tkij,kj->tki", placements[:, self.carriers(links)], on_joint)  # type: ignore[no-any-return]
+        weights = np.zeros((self._model.njoints, 4, len(links)))
+        for column, (frame, point) in enumerate(zip(map(self._frame, links), local, strict=True)):
+            weights[frame.parentJoint, :, column] = frame.placement.homogeneous @ point
+        return np.ascontiguousarray(_weighted(placements, weights).swapaxes(1, 2))
 
     def torques(self, q: Floats, speeds: Floats, accelerations: Floats) -> Floats:
         """Frames x the listed joints. A joint also bears the load of those that mimic it."""
-        model, data = self._model, self._model.createData()
-        states = zip(self._configurations(q), speeds @ self._coupling, accelerations @ self._coupling, strict=True)
-        return np.array([pinocchio.rnea(model, data, *state) for state in states]) @ self._coupling.T  # type: ignore[no-any-return]
+        states = self._configurations(q).T, (speeds @ self._coupling).T, (accelerations @ self._coupling).T
+        torques: Floats = pinocchio.rneaInParallel(1, pinocchio.ModelPool(self._model, 1), *states)
+        return (self._coupling @ torques.reshape(self._model.nv, len(q))).T
 
     def centres_of_mass(self, placements: Floats) -> Floats:
         """Of the whole robot. Pinocchio's `centerOfMass` leaves out the links that are fixed to the base."""
         moments = np.array([inertia.mass * np.append(inertia.lever, 1) for inertia in self._model.inertias])
-        return np.einsum("tjik,jk->ti", placements, moments / self.total_mass_kg)  # type: ignore[no-any-return]
+        return _weighted(placements, moments / self.total_mass_kg)
 
     def _frame(self, link: str) -> pinocchio.Frame:
         return self._model.frames[self._model.getFrameId(link, pinocchio.BODY)]
@@ -110,14 +110,20 @@ class Body:
     def _placements(self, configurations: Floats) -> Floats:
         """The static regressor is every joint's translation and rotation side by side, over the total mass.
 
-        So it gives in one call what `data.oMi` gives at five times the cost, and it is asked of a model of unit mass.
+        So it gives in one call what `data.oMi` gives at several times the cost, and it is asked of a model of unit mass.
         """
         model, data, n_frames = self._unit_mass_model, self._unit_mass_model.createData(), len(configurations)
         found = np.array([pinocchio.computeStaticRegressor(model, data, one) for one in configurations])
-        placements = np.empty((n_frames, model.njoints, 3, 4))
-        placements[:, 0] = np.eye(3, 4)
-        placements[:, 1:] = np.roll(found.reshape(n_frames, 3, model.njoints - 1, 4), -1, axis=3).swapaxes(1, 2)
-        return placements
+        columns = found.reshape(n_frames, 3, model.njoints - 1, 4)
+        placements = np.empty((n_frames, 3, model.njoints, 4))  # in this order, `_weighted` need not copy it
+        placements[:, :, 0] = np.eye(3, 4)
+        placements[:, :, 1:, :3], placements[:, :, 1:, 3] = columns[..., 1:], columns[..., 0]
+        return placements.swapaxes(1, 2)
+
+
+def _weighted(placements: Floats, weights: Floats) -> Floats:
+    """Places a point of each joint, given in that joint's frame as x, y, z and a weight, and adds them up."""
+    return np.tensordot(placements, weights, axes=([1, 3], [0, 1]))
 
 
 def _leader(urdf: Urdf, name: str, listed: Sequence[str]) -> tuple[str, float, float]:

@@ -41,11 +41,11 @@ class Poses:
 
 def has_value(series: Floats) -> Bools:
     """For each frame. Its first value tells, since a missing frame is NaN throughout."""
-    return ~np.isnan(series.reshape(len(series), -1)[:, 0])
+    return ~np.isnan(series[(slice(None),) + (0,) * (series.ndim - 1)])
 
 
 def without_gaps(series: Floats) -> Floats:
-    return series[has_value(series)]
+    return series if (whole := has_value(series)).all() else series[whole]
 
 
 def read_poses(data: bytes, robot: Robot) -> Poses:

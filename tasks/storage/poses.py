@@ -54,7 +54,7 @@ def _split(path: str, top: Path) -> tuple[str, str]:
     if (cell := cell_in(whole)) and "view" in (parts_of(cell)["view"] or ""):
         return cell, whole.rpartition(f"/{cell}/")[2]
     parts = path.split("/")
-    has_own_folder = len(parts) > 1 and episode_of(_as_video(path)) == parts[-2]
+    has_own_folder = episode_of(f"*/{_as_video(parts[-1])}") == "*"  # such as pred_all_views
     folders = list(takewhile(lambda name: not _WITHIN_A_CELL.fullmatch(name), parts[: -2 if has_own_folder else -1]))
     return "/".join(folders) or top.name.lstrip(".") or "poses", "/".join(parts[len(folders) :])
 
