@@ -110,7 +110,7 @@ class Body:
     def _placements(self, configurations: Floats) -> Floats:
         """The static regressor is every joint's translation and rotation side by side, over the total mass.
 
-        So it gives in one call what `data.oMi` gives at several times the cost, and it is asked of a model of unit mass.
+        On a model of unit mass, one call thus gives what `data.oMi` gives at several times the cost.
         """
         model, data, n_frames = self._unit_mass_model, self._unit_mass_model.createData(), len(configurations)
         found = np.array([pinocchio.computeStaticRegressor(model, data, one) for one in configurations])
