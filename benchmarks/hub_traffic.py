@@ -6,6 +6,8 @@ python -m benchmarks.hub_traffic
 import threading
 from collections import Counter
 
+from huggingface_hub import HfApi
+
 from benchmarks.harness import PHYSGRADE, module, peak_megabytes, running_server, seconds, workspace
 from tests.standin_hub import Faults, Hub
 
@@ -31,9 +33,16 @@ def main() -> None:
             report("first, without a push")
             report("pushing all of it", "--push")
             report("a quiet night, with `--push`", "--push")
-            path = next(path for path in hub.files() if path.endswith("pred/results.jsonl"))
-            hub.edit({path: hub.files()[path].partition(b"\n")[2]})
-            report("one cell changed, with `--push`", "--push")
+            results = sorted(path for path in hub.files() if path.endswith("pred/results.jsonl"))
+            # Our large commit changed every folder, so the first listing after it can skip none.
+            for case, path in (("one cell changed", results[0]), ("then another", results[-1])):
+                hub.edit({path: hub.files()[path].partition(b"\n")[2]})
+                report(f"{case}, with `--push`", "--push")
+            hub.stats.clear()
+            list(HfApi(endpoint=hub.url, token=False).list_repo_tree(hub.source, repo_type="dataset", recursive=True))
+            print(
+                f"\nOne recursive listing: {hub.n_requests()} requests, {hub.stats['tree']['bytes_out'] / 1e6:.0f} MB"
+            )
             hub.shutdown()
 
 

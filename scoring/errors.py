@@ -27,8 +27,8 @@ class NewerFormatError(SetupError):
 
 
 class DeadlineError(TimeoutError):
-    def __str__(self) -> str:
-        return "The run passed its deadline, and was stopped. If it needs longer, raise --deadline-hours."
+    def __init__(self, *_: object) -> None:
+        super().__init__("The run passed its deadline, and was stopped. If it needs longer, raise --deadline-hours.")
 
 
 def require_extra(module: str, extra: str) -> None:

@@ -26,7 +26,7 @@ def leave_artifacts(record: RunRecord) -> None:
         "source commit": record.source_commit,
         "thresholds": record.thresholds_hash,
         "pushed revision": record.push and record.push.revision,
-        "push failed": record.push and record.push.error,
+        "push failed": record.push_error,
         "warnings": " ".join(record.warnings),
     }
     summary = "\n".join(f"- **{name}**: {_as_text(value)}" for name, value in facts.items() if value)

@@ -178,9 +178,10 @@ class Run:
             return settings, thresholds, [f"The last valid thresholds were used. {error}"]
 
     def _widened_request(self) -> Request:
-        """After a failed push, a retry has to cover every cell that was not published."""
-        push = self._previous and self._previous.push
-        return self.request.model_copy(update={"only_failed": False}) if push and push.error else self.request
+        """If more than cells failed last time, a retry has to cover whatever was not scored or published."""
+        last = self._previous
+        only_cells_failed = last and last.outcome in ("completed", "failed") and not (last.error or last.push_error)
+        return self.request if only_cells_failed else self.request.model_copy(update={"only_failed": False})
 
     def _job(self, cell: str) -> Job:
         inputs, thresholds = self._listing.cells[cell], self._thresholds.for_cell(cell)

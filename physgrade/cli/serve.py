@@ -111,5 +111,5 @@ def _log(text: str) -> None:
 
 
 def _log_run(record: "RunRecord") -> None:
-    pushed = f" Pushed {record.push.revision}." if record.push and record.push.n_files else ""
+    pushed = f" Pushed {record.push.revision}." if record.push and record.push.revision and record.push.n_files else ""
     _log(f"Run {record.id} ({record.trigger}) {record.outcome}: {record.counts_text}.{pushed} {record.trouble or ''}")

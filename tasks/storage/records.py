@@ -98,6 +98,10 @@ class RunRecord(BaseModel):
         return [cell for cell in self.cells if cell.selected and cell.state == "failed"]
 
     @property
+    def push_error(self) -> str | None:
+        return self.push.error if self.push else None
+
+    @property
     def trouble(self) -> str | None:
         """What failed, in one line that names the cells; None if nothing did."""
         names = [cell.cell for cell in self.failures]
@@ -105,6 +109,6 @@ class RunRecord(BaseModel):
         parts = [
             self.error,
             names and f"{counted(len(names), 'cell')} failed: {', '.join(names[:_MOST_NAMES])}{more}.",
-            self.push and self.push.error and f"The push failed. {self.push.error}",
+            self.push_error and f"The push failed. {self.push_error}",
         ]
         return " ".join(part for part in parts if isinstance(part, str)) or None

@@ -49,12 +49,13 @@ class Target:
     def publish(self, record: RunRecord, catalog: Catalog) -> None:
         """Fills in `record.push`, with the cause if it fails."""
         push = record.push = record.push or Push(repo=self.repo.name, ref=self._branch)
-        push.error = None
+        push.error = "It was stopped before it ended."
         try:
             self.repo.patiently(partial(self._attempt, push, record, catalog))
         except Exception as error:
-            push.error, push.n_files = cause_of(error), 0
+            push.error = cause_of(error)
             raise
+        push.error = None
 
     def has_results_of(self, record: RunRecord) -> bool:
         ref = self.repo.patiently(self._our_pull_request) or self._branch

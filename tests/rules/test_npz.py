@@ -39,7 +39,7 @@ def test_a_mutated_archive_gives_numpys_answer_or_a_clean_failure(save):
     rng, original, outcomes = random.Random(0), saved(save, **ARRAYS), Counter()
     for _ in range(3000):
         data = mutated(original, rng)
-        for key, array in ARRAYS.items():
+        for key in ARRAYS:
             try:
                 ours = Archive(data, "t.npz").get(key)
             except InputError:

@@ -12,7 +12,12 @@ from hypothesis import strategies as st
 from scoring.records import scored_lines
 from tests.trees import DENSE, clip, rows_of, scores_of
 
-EDGES = {"jerk": (1, 1.5, 2, 3), "rigidity": (5, 10, 20, 35), "joint_limit": (0, 0.05, 0.15, 0.3), "teleport": (0, 0.02, 0.05, 0.1)}  # fmt: skip
+EDGES = {
+    "jerk": (1, 1.5, 2, 3),
+    "rigidity": (5, 10, 20, 35),
+    "joint_limit": (0, 0.05, 0.15, 0.3),
+    "teleport": (0, 0.02, 0.05, 0.1),
+}
 FIRST_FRAME = {"jerk": 3, "rigidity": 0, "joint_limit": 0, "teleport": 1}
 FLAGS = ("joint_limit", "teleport")
 
@@ -51,9 +56,9 @@ def slow_clip(given_clip, band, rate):
     events = []
     for axis, trace in traces.items():
         hot = [math.isfinite(v) and (v == 1 if axis in FLAGS else level(axis, v / scales[axis]) >= 3) for v in trace]
-        for is_hot, run in groupby(range(len(trace)), hot.__getitem__):
+        for is_hot, positions in groupby(range(len(trace)), hot.__getitem__):
             if is_hot:
-                run, shift = list(run), FIRST_FRAME[axis]
+                run, shift = list(positions), FIRST_FRAME[axis]
                 top = max(run, key=trace.__getitem__)
                 peak = len(run) / len(trace) if axis in FLAGS else trace[top]
                 severity = level(axis, peak / scales[axis])
