@@ -1,0 +1,1 @@
+"""Questions put to scores that already exist: between methods, between runs and between thresholds."""

@@ -1,0 +1,119 @@
+"""Each method against the baseline, on the same episodes."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoring.analysis import caveats
+from scoring.analysis.cells import Cells, Clips, ScoredCell
+from scoring.analysis.comparison import Row, Signature
+from scoring.analysis.episodes import Episodes
+from scoring.analysis.pairs import Pairs, pair
+from scoring.analysis.tally import Evidence, conclude, weigh
+from scoring.axes import AXIS_NAMES
+from scoring.errors import SetupError
+from scoring.names import matches, parts_of, under_method
+
+
+def method_of(cell: str) -> str:
+    return parts_of(cell)["method"] or cell
+
+
+def compare(cells: Cells, baseline: str, globs: Sequence[str] = ()) -> tuple[list[Row], list[Row]]:
+    """The methods' rows and the cells'. `globs` choose among the methods' cells; the baseline's follow from those."""
+    chosen = _chosen(cells, baseline, globs)
+    pairs = {name: pair(cells[name], cells.get(under_method(name, baseline))) for name in chosen}
+    by_method = defaultdict(list)
+    for name in chosen:
+        by_method[method_of(name)].append(name)
+
+    evidence = {name: weigh(p.levels, p.baseline_levels, p.lost_levels, p.real_levels) for name, p in pairs.items()}
+    rows = {name: _row(method_of(name), [pairs[name]], evidence[name], name, baseline) for name in chosen}
+    for name, row in rows.items():
+        row.caveats.extend(caveats.of_cell(pairs[name]))
+
+    baselines = [cell for name, cell in cells.items() if cell and method_of(name) == baseline]
+    episodes = Episodes({p.baseline.name: p.baseline.clips for p in pairs.values() if p.baseline}.values())
+    methods, pooled_evidence = [], []
+    for method, names in sorted(by_method.items()):
+        its_pairs = [pairs[name] for name in names]
+        pooled_evidence.append(_pooled(its_pairs, episodes))
+        methods.append(_row(method, its_pairs, pooled_evidence[-1], None, baseline))
+        expected = (under_method(cell.name, method) for cell in baselines)
+        n_absent = sum(name not in cells and (not globs or matches(name, globs)) for name in expected)
+        methods[-1].caveats.extend(caveats.of_method([rows[name] for name in names], n_absent))
+
+    _conclude(methods, pooled_evidence)
+    _conclude(list(rows.values()), list(evidence.values()))
+    return methods, list(rows.values())
+
+
+def signature_of(cells: Sequence[ScoredCell], source: str | None, commits: set[str]) -> Signature:
+    inputs = " ".join(f"{cell.name} {cell.signature['inputs']}" for cell in sorted(cells, key=lambda cell: cell.name))
+    return Signature(
+        source,
+        sorted(commits),
+        hashlib.sha256(inputs.encode()).hexdigest()[:12],
+        sorted({cell.signature["thresholds"] for cell in cells}),
+        sorted({cell.signature["rules"] for cell in cells}),
+    )
+
+
+def _chosen(cells: Cells, baseline: str, globs: Sequence[str]) -> list[str]:
+    methods = sorted({method_of(name) for name, cell in cells.items() if cell})
+    if baseline not in methods:
+        raise SetupError(
+            f"No cell of the baseline {baseline!r} has scores. "
+            f"Score it, or name one of these with --baseline: {', '.join(methods)}."
+        )
+    others = sorted(name for name in cells if method_of(name) != baseline)
+    if not others:
+        raise SetupError(f"Only the baseline {baseline!r} has scores. Score another method's cells, then compare.")
+    for glob in globs:
+        if not any(matches(name, [glob]) for name in others):
+            raise SetupError(
+                f"--cells {glob!r} matches no cell outside the baseline. Their names look like {others[0]}."
+            )
+    return [name for name in others if not globs or matches(name, globs)]
+
+
+def _pooled(cells: list[Pairs], episodes: Episodes) -> list[Evidence]:
+    nothing = Clips("")
+    return weigh(
+        np.hstack([pairs.levels for pairs in cells]),
+        np.hstack([pairs.baseline_levels for pairs in cells]),
+        np.hstack([pairs.lost_levels for pairs in cells]),
+        np.hstack([pairs.real_levels for pairs in cells]),
+        np.hstack([episodes.of(pairs.baseline.clips if pairs.baseline else nothing) for pairs in cells]),
+        np.hstack([episodes.of((pairs.reference and pairs.reference.real) or nothing) for pairs in cells]),
+    )
+
+
+def _row(method: str, cells: list[Pairs], evidence: list[Evidence], cell: str | None, baseline: str) -> Row:
+    overall, *axes = (found.tally for found in evidence)
+    too_smooth = [pairs.n_too_smooth for pairs in cells if pairs.n_too_smooth]
+    reference = cells[0].reference if cell else None
+    return Row(
+        method=method,
+        cell=cell,
+        baseline_cell=cell and under_method(cell, baseline),
+        band_source=reference.row["band_source"] if reference else None,
+        n_cells=sum(bool(pairs.levels.any()) for pairs in cells),
+        overall=overall,
+        axes=dict(zip(AXIS_NAMES, axes, strict=True)),
+        n_too_smooth=sum(ours for ours, _ in too_smooth) if too_smooth else None,
+        baseline_n_too_smooth=sum(theirs for _, theirs in too_smooth) if too_smooth else None,
+        left_out=[clip for pairs in cells for clip in pairs.left_out],
+        caveats=[],
+    )
+
+
+def _conclude(rows: list[Row], evidence: list[list[Evidence]]) -> None:
+    """Severity makes one table, and all the axes together another."""
+    for row in conclude([found[0] for found in evidence]):
+        rows[row].caveats.append(caveats.withheld(None))
+    for place in conclude([on_axis for found in evidence for on_axis in found[1:]]):
+        row, axis = divmod(place, len(AXIS_NAMES))
+        rows[row].caveats.append(caveats.withheld(AXIS_NAMES[axis]))

@@ -1,0 +1,104 @@
+"""A run's scores, from the store, in the form that the analyses take."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from scoring.analysis.cells import Cells, Clips, ScoredCell
+from scoring.axes import AXES
+from scoring.errors import SetupError
+from scoring.table import ClipTable
+from scoring.thresholds import Thresholds
+from tasks.status import Status
+from tasks.storage.catalog import catalog_of
+from tasks.storage.output import OutputFolder, thresholds_path
+from tasks.storage.records import CellRecord, RunRecord
+from tasks.storage.settings import load_thresholds
+from tasks.storage.table_cache import TableCache
+
+CLIP_COLUMNS = [*(axis.value_key for axis in AXES), *(f"severity_{axis.name}" for axis in AXES), "fps"]
+
+
+def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
+    """As the last run that landed left them, and stale where the thresholds were edited since."""
+    status = Status.of(out)
+    if not any(cell.scores for cell in status.cells):
+        advice = "Wait for the run in progress" if status.run.outcome == "running" else "Run `physgrade score` first"
+        raise SetupError(f"{out.root} has no scores yet. {advice}.")
+    return status, cells_of(out, status.run, status.cells)
+
+
+def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -> Cells:
+    catalog, tables, thresholds = catalog_of(out, run), TableCache(out.tables), cache(partial(_thresholds, out))
+    videos = catalog.clips["video"].to_pylist()
+    numbers = np.array([catalog.clips[name].to_numpy() for name in CLIP_COLUMNS], np.float64)
+    spans, start = {}, 0
+    for name, row in catalog.cells.items():
+        spans[name] = slice(start, start := start + (row["n_clips"] or 0))
+
+    cells: dict[str, ScoredCell | None] = {}
+    for record in records:
+        cells[record.cell] = None
+        if scores := record.scores:
+            span = spans[record.cell]
+            cells[record.cell] = scored_cell(
+                record,
+                catalog.cells[record.cell],
+                videos[span],
+                numbers[:, span],
+                thresholds(scores.signature.thresholds),
+                partial(tables.load, scores.gt_table) if scores.gt_table else lambda: None,
+            )
+    return cells
+
+
+def scored_cell(
+    record: CellRecord,
+    row: dict[str, Any],
+    videos: list[str],
+    numbers: np.ndarray[Any, np.dtype[np.float64]],
+    thresholds: Thresholds | None,
+    read_real: Callable[[], ClipTable | None],
+) -> ScoredCell:
+    """`numbers` has a row for each of CLIP_COLUMNS, with NaN for null."""
+    assert record.scores
+    values, levels, fps = numbers[: len(AXES)], numbers[len(AXES) : -1], numbers[-1]
+    return ScoredCell(
+        row,
+        Clips(record.cell, videos, values, fps),
+        np.fmax(levels, 0).astype(np.int64),
+        thresholds,
+        why_stale(record),
+        (record.scores.table, record.scores.gt_table),
+        read_real,
+    )
+
+
+def why_stale(record: CellRecord) -> str | None:
+    if not record.stale:
+        return None
+    setbacks = {"failed": "it failed when it was last scored", "missing": "it is no longer in the source"}
+    return setbacks.get(record.state) or record.change or "it needs scoring again"
+
+
+def notes_on(status: Status) -> list[str]:
+    """What a reader should know before trusting the folder's scores as a whole."""
+    run, notes = status.run, []
+    if run.outcome in ("running", "interrupted") or run.error:
+        what = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, "failed")
+        notes.append(f"Run {run.id} {what}. These are the last scores that were completed.")
+    if status.thresholds_error:
+        notes.append("The thresholds file is invalid, so these scores may be stale. `physgrade status` says more.")
+    return notes
+
+
+def _thresholds(out: OutputFolder, wanted: str) -> Thresholds | None:
+    """None if the file of that hash is gone, or no longer holds those values."""
+    for path in (out.root / thresholds_path(wanted), None):
+        with suppress(SetupError):
+            if (thresholds := load_thresholds(path).base).hash == wanted:
+                return thresholds
+    return None
