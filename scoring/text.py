@@ -39,4 +39,4 @@ def explain(error: ValidationError, within: Sequence[str] = ()) -> str:
     if problem["type"] == "missing":
         return f"{key} is missing"
     message = problem["msg"].removeprefix("Value error, ")
-    return f"{key}: {message[0].lower()}{message[1:]} (got {str(problem['input'])[:80]})"
+    return f"{key}: {message[0].lower()}{message[1:]} (got {problem['input']!r:.80})"

@@ -54,4 +54,5 @@ score_cell.task_run_name = "{cell}"
 
 def submit_cell(run: Run, cell: str) -> PrefectFuture[None]:
     batches = [score_clips.submit(run, batch) for batch in run.fan_out.batches.get(cell, [])]
-    return score_cell.submit(run, cell, return_state=False, wait_for=[allow_failure(batch) for batch in batches])
+    ended = [allow_failure(batch) for batch in batches]
+    return score_cell.submit(run, cell, wait_for=ended)  # type: ignore[call-overload,no-any-return]

@@ -21,7 +21,8 @@ def read_table(files: Mapping[str, bytes], cell: str, folder: str, digest: str) 
     if RESULTS not in files:
         raise InputError(f"{folder}/{RESULTS} is missing, though the folder has traces. Restore it.")
     clips, shape, n_records = _read_results(files[RESULTS], cell, f"{folder}/{RESULTS}")
-    if shape == kinescore.SHAPE and (INDEX in files or ARCHIVE in files):
+    has_trace_files = shape not in (None, kiva.SHAPE)
+    if has_trace_files and (INDEX in files or ARCHIVE in files):
         for absent, present in ((INDEX, ARCHIVE), (ARCHIVE, INDEX)):
             if absent not in files and files[present].strip():
                 raise InputError(f"{folder}/{absent} is missing, and {present} is useless without it. Restore it.")
@@ -49,7 +50,7 @@ def read_table(files: Mapping[str, bytes], cell: str, folder: str, digest: str) 
             for row in range(len(AXES))
         ),
     )
-    if shape == kinescore.SHAPE:
+    if has_trace_files:
         _check_flags(table, f"{folder}/{ARCHIVE}")
     return table
 
@@ -65,10 +66,9 @@ def _read_results(data: bytes, cell: str, name: str) -> tuple[dict[str, Clip], s
         except FieldError as error:
             raise InputError(f"{name}, line {line}, {error}") from None
         n_records += 1
-        # A failed record holds no numbers, so its shape does not matter.
-        if not clip.failure and (shape := shape or reader.SHAPE) != reader.SHAPE:
+        if clip.shape and (shape := shape or clip.shape) != clip.shape:
             raise InputError(
-                f"{name}, line {line}, is a {reader.SHAPE} record among {shape} ones, and their numbers "
+                f"{name}, line {line}, is a {clip.shape} record among {shape} ones, and their numbers "
                 "do not compare. Measure all the clips with one scorer."
             )
         if len(clips) > MAX_CLIPS:

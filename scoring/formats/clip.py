@@ -25,6 +25,7 @@ class Clip:
     """Lists have an item for each axis. NaN means not measured or not stated."""
 
     failure: str | None = None
+    shape: str | None = None  # a failed record holds no numbers, so it has none
     values: list[float] = field(default_factory=lambda: [math.nan] * len(AXES))
     reasons: dict[str, str] = field(default_factory=dict)
     fps: float = math.nan

@@ -19,6 +19,8 @@ from scoring.formats.jsonl import Record, read_records
 from scoring.formats.npz import Archive
 
 SHAPE = "kinescore"
+# `physgrade measure` writes the same keys, but from other keypoints, so its numbers count as a shape of their own.
+OWN_SHAPE = "physgrade"
 
 
 def read_clip(record: Record) -> Clip:
@@ -32,7 +34,9 @@ def read_clip(record: Record) -> Clip:
         return Clip(failure=reason_text(reason or "the record says that it failed"))
 
     metrics, facts = section(record, "metrics") or record, section(record, "clip") or record
-    clip = Clip(fps=_rate(facts))
+    run = record.get("run")
+    is_ours = type(run) is dict and str(run.get("suite_id")).startswith(OWN_SHAPE)
+    clip = Clip(shape=OWN_SHAPE if is_ours else SHAPE, fps=_rate(facts))
     for row, axis in enumerate(AXES):
         value = metrics.get(axis.metric)
         if problem := why_invalid(axis, value):

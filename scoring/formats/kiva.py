@@ -23,7 +23,7 @@ def is_kiva(record: Record) -> bool:
 def read_clip(record: Record) -> Clip:
     if error := record.get("error"):
         return Clip(failure=reason_text(error))
-    clip, detectors, frames = Clip(), section(record, "violations"), 0
+    clip, detectors, frames = Clip(shape=SHAPE), section(record, "violations"), 0
     for row, axis in enumerate(AXES):
         detector = section(detectors, axis.name)
         series = detector.get("per_frame")

@@ -95,6 +95,7 @@ BROKEN = {
     "half flag": (raw_files([clip(traces={"teleport": [0, 0.5]})]), "only 0 or 1"),
     "two shapes": ({"results.jsonl": RESULTS + jsonl([kiva(rigidity=[1])])}, "line 7, is a KIVA record among"),
     "other shape than gt": ({"results.jsonl": jsonl([kiva(rigidity=[1])])}, "its ground truth kinescore"),
+    "other scorer than gt": (raw_files([clip(run={"suite_id": "physgrade-kinematics-1"})]), "has physgrade records"),
     "one name": ({"results.jsonl": jsonl([kiva("/a/e.mp4"), kiva("/b/e.mp4")])}, "both would be the video"),
 }
 

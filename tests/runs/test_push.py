@@ -2,7 +2,7 @@ import io
 import json
 
 import duckdb
-import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from scoring.errors import SetupError
@@ -28,8 +28,8 @@ def published_states(hub):
     files = hub.files()
     by_cell = {cell: entry["state"] for cell, entry in json.loads(files["physgrade/manifest.json"])["cells"].items()}
     for name in ("cells", "clips"):
-        table = pd.read_parquet(io.BytesIO(files[f"physgrade/{name}.parquet"]))
-        assert dict(zip(table.cell, table.state, strict=True)) == by_cell
+        table = pq.read_table(io.BytesIO(files[f"physgrade/{name}.parquet"])).to_pydict()
+        assert dict(zip(table["cell"], table["state"], strict=True)) == by_cell
     return by_cell
 
 
