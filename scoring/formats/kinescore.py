@@ -71,7 +71,7 @@ def attach_traces(clips: dict[str, Clip], cell: str, index: bytes, index_name: s
     try:
         for line, entry in read_records(io.BytesIO(index), index_name):
             entries[names.of(entry)] = line, entry
-        if entries and clips.keys().isdisjoint(entries):
+        if (entries or archive.has_members("")) and clips.keys().isdisjoint(entries):
             raise InputError(f"{index_name} names none of the clips in results.jsonl. Use the files of one run.")
         for video, (line, entry) in entries.items():  # noqa: B007 - the handler below reads `line`
             if type(entry.get("clip_id")) not in (str, int):
@@ -106,7 +106,7 @@ def _attach(clip: Clip, clip_id: str, entry: Record, archive: Archive) -> None:
             first if first is axis.first_frame else whole_number(first, "first_frame_index")
         )
         frames = max(frames, first + len(trace))
-    if not frames and not listed and not archive.has_folder(clip_id):
+    if not frames and not listed and not archive.has_members(f"{clip_id}/"):
         raise FieldError(f"has the `clip_id` {clip_id}, which {archive.name} lacks. Use the files of one run.")
     if math.isnan(clip.fps):
         clip.fps = _rate(entry)

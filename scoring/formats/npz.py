@@ -39,9 +39,8 @@ class Archive:
         except (ValueError, struct.error):
             raise InputError(f"{name} is not a whole zip archive. Write or upload it again.") from None
 
-    def has_folder(self, folder: str) -> bool:
-        prefix = f"{folder}/".encode()
-        return any(member.startswith(prefix) for member in self._entries)
+    def has_members(self, prefix: str) -> bool:
+        return any(member.startswith(prefix.encode()) for member in self._entries)
 
     def get(self, key: str) -> NDArray[Any] | None:
         member = f"{key}.npy".encode()

@@ -27,6 +27,11 @@ class FolderSource:
             if len(cells) > 1:
                 raise SetupError(f"--gt is for one cell, but {self._folder} has {len(cells)}. Leave it out.")
             cells = {cell: CellInputs(found.pred, _ground_truth(self._gt, cell)) for cell, found in cells.items()}
+        for cell, found in cells.items():
+            if self._out / cell / "pred" == found.pred.files[RESULTS].path.parent:
+                raise SetupError(
+                    f"--out {self._out} would put scores in the source, which is never written to. Choose another."
+                )
         return Listing(cells, warnings=list(dict.fromkeys(self._warnings)))
 
     def require_access(self) -> None:

@@ -90,6 +90,7 @@ BROKEN = {
     "unknown id": (edited("traces_index.jsonl", lambda e: e | {"clip_id": e["video"]}), "which pred/traces.npz lacks"),
     "shared id": (edited("traces_index.jsonl", lambda e: e | {"clip_id": "c0"}), "to a second clip"),
     "other run": (edited("traces_index.jsonl", lambda e: e | {"video": "x" + e["video"]}), "names none of the clips"),
+    "empty index": (CLEAN | {"traces_index.jsonl": b""}, "names none of the clips"),
     "cut zip": (CLEAN | {"traces.npz": CLEAN["traces.npz"][:-40]}, "not a whole zip"),
     "no zip": ({name: CLEAN[name] for name in ("results.jsonl", "traces_index.jsonl")}, "traces.npz is missing"),
     "half flag": (raw_files([clip(traces={"teleport": [0, 0.5]})]), "only 0 or 1"),

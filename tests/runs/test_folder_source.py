@@ -61,6 +61,14 @@ def test_links_are_followed_but_not_in_circles(source, tmp_path, out):
     assert len(run_without_prefect(source, out).cells) == 4
 
 
+@pytest.mark.parametrize("part", ["", "svg1"])
+def test_scores_are_never_put_among_the_raw_files(source, part):
+    before = visible_files(source)
+    with pytest.raises(SetupError, match="never written to"):
+        run_without_prefect(source / part, source)
+    assert visible_files(source) == before
+
+
 def test_a_source_without_cells_says_where_they_may_be(tmp_path, out):
     (empty := tmp_path / "videos").mkdir()
     with pytest.raises(SetupError, match="kept apart from the videos"):
