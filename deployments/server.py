@@ -16,6 +16,7 @@ from deployments.ports import url_of
 from scoring.errors import SetupError
 
 _START_TIMEOUT_S = 300
+_MOST_TEMPORARY_BYTES = 200_000_000
 
 # A user's own settings win over these.
 _DEFAULTS = {
@@ -35,6 +36,9 @@ _TEMPORARY = {
     "PREFECT__SERVER_EPHEMERAL": "1",
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    # It has no automations, and no page that would show events.
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
 }
 
 
@@ -59,6 +63,8 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
         try:
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             starting = stack.enter_context(FileLock(home / "start.lock"))  # or two starts might both migrate it
+            if temporary and not os.environ.get("PREFECT_HOME"):
+                _drop_large_database(home)
             output = stack.enter_context(log.open("wb"))
         except OSError as error:
             raise SetupError(f"Cannot keep Prefect's database in {home}: {error.strerror}. Set PREFECT_HOME.") from None
@@ -68,6 +74,14 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
         _await_answer(f"{url}/api/health", log)
         starting.release()
         yield f"{url}/api"
+
+
+def _drop_large_database(home: Path) -> None:
+    """Prefect prunes nothing on a temporary server, and nobody can look at its old runs."""
+    files = list(home.glob("prefect.db*"))
+    if sum(file.stat().st_size for file in files) > _MOST_TEMPORARY_BYTES:
+        for file in files:
+            file.unlink()
 
 
 def _await_answer(url: str, log: Path) -> None:
