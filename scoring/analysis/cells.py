@@ -23,6 +23,7 @@ class Clips:
     videos: list[str] = field(default_factory=list)
     values: Floats = field(default_factory=lambda: np.empty((len(AXES), 0)))  # axes x clips
     fps: Floats = field(default_factory=lambda: np.empty(0))
+    _judged: dict[tuple[Band, str], tuple[Ints, Bools]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, table: ClipTable, thresholds: Thresholds) -> Self:
@@ -39,8 +40,11 @@ class Clips:
 
     def judged(self, band: Band, thresholds: Thresholds) -> tuple[Ints, Bools]:
         """The levels (axes x clips, 0 where not measured), and which clips are too smooth."""
-        grades = grade(cast("ClipTable", self), band, thresholds)  # it reads only `values` and `fps`
-        return grades.levels, grades.ladder_inputs[JERK_ROW] < thresholds.ground_truth["too_smooth_ratio"]
+        if (key := (band, thresholds.hash)) not in self._judged:
+            grades = grade(cast("ClipTable", self), band, thresholds)  # it reads only `values` and `fps`
+            is_too_smooth = grades.ladder_inputs[JERK_ROW] < thresholds.ground_truth["too_smooth_ratio"]
+            self._judged[key] = grades.levels, is_too_smooth
+        return self._judged[key]
 
 
 @lru_cache(maxsize=2**16)
@@ -54,6 +58,8 @@ class ScoredCell:
     row: Mapping[str, Any]  # of cells.parquet
     clips: Clips  # the scored ones
     levels: Ints  # as in scored.jsonl: axes x clips, 0 where not measured
+    n_events: int
+    n_beyond_gt: int
     thresholds: Thresholds | None  # None if the file with their values is gone
     stale: str | None  # why its scores are out of date
     input_keys: tuple[str, str | None]  # change whenever the raw files of its clips, or of its ground truth, do

@@ -1,10 +1,11 @@
 """What a comparison finds. Shares are from 0 to 1, intervals are 95%, and None means not measured."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Conclusion = Literal["worse", "better", "inconclusive"]
 Omission = Literal["unpaired", "unscored", "ambiguous"]
+OMISSIONS: tuple[Omission, ...] = get_args(Omission)
 
 EXPLANATION = (
     "Each clip is held against the baseline's clip of the same episode, on the axes measured in both and with jerk "
@@ -77,6 +78,11 @@ class Row:
     @property
     def name(self) -> str:
         return self.cell or self.method
+
+    @property
+    def tallies(self) -> dict[str | None, Tally]:
+        """By axis, after that of severity under None."""
+        return {None: self.overall} | dict(self.axes.items())
 
     def n_left_out(self, kind: Omission) -> int:
         return sum(clip.kind == kind for clip in self.left_out)

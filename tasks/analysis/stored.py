@@ -10,7 +10,7 @@ import numpy as np
 from scoring.analysis.cells import Cells, Clips, ScoredCell
 from scoring.axes import AXES
 from scoring.errors import SetupError
-from scoring.table import ClipTable
+from scoring.table import ClipTable, Floats
 from scoring.thresholds import Thresholds
 from tasks.status import Status
 from tasks.storage.catalog import catalog_of
@@ -19,7 +19,13 @@ from tasks.storage.records import CellRecord, RunRecord
 from tasks.storage.settings import load_thresholds
 from tasks.storage.table_cache import TableCache
 
-CLIP_COLUMNS = [*(axis.value_key for axis in AXES), *(f"severity_{axis.name}" for axis in AXES), "fps"]
+CLIP_COLUMNS = [
+    *(axis.value_key for axis in AXES),
+    *(f"severity_{axis.name}" for axis in AXES),
+    "fps",
+    "n_violation_events",
+    "n_beyond_gt",
+]
 
 
 def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
@@ -59,17 +65,19 @@ def scored_cell(
     record: CellRecord,
     row: dict[str, Any],
     videos: list[str],
-    numbers: np.ndarray[Any, np.dtype[np.float64]],
+    numbers: Floats,
     thresholds: Thresholds | None,
     read_real: Callable[[], ClipTable | None],
 ) -> ScoredCell:
     """`numbers` has a row for each of CLIP_COLUMNS, with NaN for null."""
     assert record.scores
-    values, levels, fps = numbers[: len(AXES)], numbers[len(AXES) : -1], numbers[-1]
+    values, levels, (fps, n_events, n_beyond_gt) = numbers[: len(AXES)], numbers[len(AXES) : -3], numbers[-3:]
     return ScoredCell(
         row,
         Clips(record.cell, videos, values, fps),
         np.fmax(levels, 0).astype(np.int64),
+        int(np.fmax(n_events, 0).sum()),
+        int(np.fmax(n_beyond_gt, 0).sum()),
         thresholds,
         why_stale(record),
         (record.scores.table, record.scores.gt_table),

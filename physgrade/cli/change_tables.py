@@ -1,0 +1,45 @@
+"""Changed cells and moved clips, as `diff` and `whatif` show them."""
+
+from physgrade.cli.documents import Footnotes, Table
+from physgrade.cli.report import MOST_ROWS
+from scoring.analysis.changes import CellChange
+from scoring.wording import share
+
+
+def arrow(old: object, new: object) -> str:
+    return " -> ".join("-" if value is None else str(value) for value in (old, new))
+
+
+def first_of(title: str, total: int) -> str:
+    return title if total <= MOST_ROWS else f"{title} (the first {MOST_ROWS} of {total:,}; --json has all)"
+
+
+def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Table:
+    rows = [
+        [
+            cell.cell,
+            arrow(cell.old_n_clips, cell.new_n_clips)
+            if cell.old_n_clips != cell.new_n_clips
+            else str(cell.new_n_clips),
+            *(f"{count:,}" for count in (len(cell.clips), cell.n_worse, cell.n_better)),
+            arrow(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
+            ", ".join(f"{cause.kind} {footnotes.marks([cause.text])}" for cause in cell.causes),
+        ]
+        for cell in cells[:MOST_ROWS]
+    ]
+    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "cause"]
+    return Table(first_of(title, len(cells)), header, rows, left=(0, 6))
+
+
+def clips_table(cells: list[CellChange]) -> Table:
+    clips = sorted((clip for cell in cells for clip in cell.clips), key=lambda c: -abs((c.new or 0) - (c.old or 0)))
+    rows = [
+        [
+            clip.video,
+            arrow(clip.old, clip.new),
+            ", ".join(f"{axis} {arrow(*levels)}" for axis, levels in clip.axes.items()),
+            ", ".join(clip.causes),
+        ]
+        for clip in clips[:MOST_ROWS]
+    ]
+    return Table(first_of("Clips that moved", len(clips)), ["video", "severity", "axes", "cause"], rows, left=(0, 2, 3))

@@ -1,0 +1,85 @@
+"""A comparison as tables for people to read."""
+
+from physgrade.cli.documents import Footnotes, Table
+from scoring.analysis.comparison import EXPLANATION, OMISSIONS, Comparison, Estimate, LeftOut, Row, Tally
+
+_NUMBERS = ["pairs", "worse", "tied", "better", "net worse %", "p (Holm)", "conclusion"]
+_SHARES = ["severe %", "baseline %", "real %"]
+
+
+def tables_of(comparison: Comparison, by_axis: bool) -> tuple[list[Table], list[str]]:
+    """The methods come last, where a terminal leaves them in sight."""
+    footnotes, against = Footnotes(), f"against {comparison.baseline}"
+
+    def overall(title: str, heading: str, rows: list[Row]) -> Table:
+        header = [heading, *_NUMBERS, *_SHARES, "left out", "axes that differ", "caveats"]
+        lines = [
+            [row.name, *_numbers(row.overall), str(len(row.left_out)), _differing(row), footnotes.marks(row.caveats)]
+            for row in rows
+        ]
+        return Table(title, header, lines, left=(0, 7, 12, 13))
+
+    def on_axes(title: str, heading: str, rows: list[Row]) -> Table:
+        lines = [
+            [row.name, axis, *_numbers(tally), footnotes.marks(row.caveats)]
+            for row in rows
+            for axis, tally in row.axes.items()
+        ]
+        return Table(title, [heading, "axis", *_NUMBERS, *_SHARES, "caveats"], lines, left=(0, 1, 8, 12))
+
+    tables = [
+        *([on_axes(f"Each cell {against}, by axis", "cell", comparison.cells)] if by_axis else []),
+        overall(f"Each cell {against}", "cell", comparison.cells),
+        on_axes(f"Each method {against}, by axis", "method", comparison.methods),
+        overall(f"Each method {against}, over all its cells", "method", comparison.methods),
+    ]
+    notes = [*footnotes.lines, *comparison.notes, *_left_out_note(comparison), EXPLANATION]
+    return tables, [*notes, f"Signature: {comparison.signature.text}"]
+
+
+def left_out_of(comparison: Comparison) -> list[tuple[Row, LeftOut]]:
+    return [(row, clip) for row in comparison.cells for clip in row.left_out]
+
+
+def left_out_table(comparison: Comparison) -> tuple[list[Table], list[str]]:
+    rows = [[row.method, clip.video, clip.kind, clip.reason] for row, clip in left_out_of(comparison)]
+    title = f"Clips left out of the comparison with {comparison.baseline}"
+    tables = [Table(title, ["method", "video", "kind", "reason"], rows, left=range(4))] if rows else []
+    notes = [] if rows else ["No clip was left out."]
+    return tables, [*notes, *comparison.notes, f"Signature: {comparison.signature.text}"]
+
+
+def net_text(estimate: Estimate | None) -> str:
+    return _interval(estimate, "+.1f")
+
+
+def p_text(p: float | None) -> str:
+    return "-" if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def _numbers(tally: Tally) -> list[str]:
+    return [
+        *(f"{count:,}" for count in (tally.n_pairs, tally.worse, tally.tied, tally.better)),
+        net_text(tally.net_worse),
+        p_text(tally.p_holm),
+        tally.conclusion,
+        *(_interval(share, ".1f") for share in (tally.severe, tally.baseline_severe, tally.gt_severe)),
+    ]
+
+
+def _interval(estimate: Estimate | None, style: str) -> str:
+    if estimate is None:
+        return "-"
+    return f"{100 * estimate.value:{style}} ({100 * estimate.low:{style}}, {100 * estimate.high:{style}})"
+
+
+def _differing(row: Row) -> str:
+    found = (f"{axis} {tally.conclusion}" for axis, tally in row.axes.items() if tally.conclusion != "inconclusive")
+    return ", ".join(found) or "-"
+
+
+def _left_out_note(comparison: Comparison) -> list[str]:
+    rows = comparison.methods
+    counts = {kind: sum(row.n_left_out(kind) for row in rows) for kind in OMISSIONS}
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return [f"Left out, of both sides and over all methods: {listed}. --left-out lists the clips."] if listed else []

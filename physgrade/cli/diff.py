@@ -1,0 +1,40 @@
+"""`physgrade diff`"""
+
+from collections import Counter
+
+from physgrade.cli.flags import DEFAULT_OUT, Json, Out
+from physgrade.cli.terminal import say, say_json
+
+
+def diff(
+    run: int | None = None, later_run: int | None = None, /, *, out: Out = DEFAULT_OUT, json: Json = False
+) -> None:
+    """Say which clips moved between two runs, and why.
+
+    Parameters
+    ----------
+    run
+        A run's number. Alone, it is held against the run before it. Left out: the last two runs that differ.
+    later_run
+        The run to hold it against.
+    """
+    from physgrade.cli.change_tables import cells_table, clips_table
+    from physgrade.cli.documents import Footnotes, plain
+    from scoring import FORMAT_VERSION
+    from scoring.wording import counted
+    from tasks.analysis import diff_stored
+    from tasks.storage.output import OutputFolder
+
+    found = diff_stored(OutputFolder(out), *((None, run) if later_run is None else (run, later_run)))
+    if json:
+        say_json({"format_version": FORMAT_VERSION, "n_moved": found.n_moved} | vars(found))
+        return
+    say(found.headline)
+    footnotes, notes = Footnotes(), list(found.notes)
+    if kinds := Counter(cause.kind for cell in found.cells for cause in cell.causes):
+        say("Causes: " + ", ".join(f"{kind} in {counted(count, 'cell')}" for kind, count in kinds.most_common()) + ".")
+        notes.append("A clip has moved if its level changed on any axis. A dash is unscored, absent or not measured.")
+    tables = [cells_table("Cells that changed", found.cells, footnotes)] if found.cells else []
+    tables += [clips_table(found.cells)] if found.n_moved else []
+    if tables or notes:
+        say("\n" + plain(tables, [*footnotes.lines, *notes]))

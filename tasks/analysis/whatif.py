@@ -1,0 +1,75 @@
+"""Scoring the stored tables under other thresholds, in memory, with the code that a real run uses."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.analysis.cells import ScoredCell
+from scoring.analysis.whatif import WhatIf, what_if
+from scoring.cell import Scores
+from scoring.columns import cell_row, clip_columns
+from scoring.errors import InputError, SetupError
+from scoring.names import BASELINE_METHOD, matches
+from scoring.summary import summarise
+from scoring.table import ClipTable
+from scoring.thresholds import Thresholds, ThresholdsFile
+from scoring.wording import counted
+from tasks.analysis.stored import CLIP_COLUMNS, current_cells, notes_on, scored_cell
+from tasks.storage.output import OutputFolder
+from tasks.storage.records import THRESHOLDS_CHANGED, CellRecord
+from tasks.storage.table_cache import TableCache
+
+
+def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str = BASELINE_METHOD) -> WhatIf:
+    status, old = current_cells(out)
+    tables = TableCache(out.tables)
+    new, notes = dict(old), notes_on(status)
+    set_back, outdated = [], []
+    for record in status.cells:
+        cell, values = old[record.cell], thresholds.for_cell(record.cell)
+        if cell and (not cell.thresholds or (cell.row["band_source"] and not cell.real)):
+            raise _lost(out, record.cell)
+        if not cell or not record.scores or record.state in ("failed", "missing"):
+            set_back.append(record.cell)
+            continue
+        if cell.stale and record.change != THRESHOLDS_CHANGED:
+            outdated.append(record.cell)
+        if values.hash == cell.signature["thresholds"]:
+            new[record.cell] = replace(cell, stale=None) if record.change == THRESHOLDS_CHANGED else cell
+        elif (generated := tables.load(record.scores.table)) is None:
+            raise _lost(out, record.cell)
+        else:
+            try:
+                new[record.cell] = _rescored(record, generated, cell.read_real, values)
+            except InputError as error:
+                new[record.cell] = replace(cell, stale="it would fail")
+                notes.append(f"{record.cell} would fail, and keep its old scores: {error}")
+    if set_back:
+        notes.append(f"Failed or missing, and so left as they are: {counted(len(set_back), 'cell')}.")
+    if outdated:
+        notes.append(f"A real run may differ in {counted(len(outdated), 'stale cell')}: these are their older inputs.")
+    notes += [
+        f'The thresholds under [cells."{glob}"] match no cell.'
+        for glob in thresholds.overrides
+        if not any(matches(cell, [glob]) for cell in old)
+    ]
+    return what_if(old, new, thresholds.hash, baseline, notes)
+
+
+def _rescored(
+    record: CellRecord, generated: ClipTable, read_real: Callable[[], ClipTable | None], thresholds: Thresholds
+) -> ScoredCell:
+    scores = Scores.of(generated, read_real(), thresholds)
+    clips = clip_columns(scores)
+    row = cell_row(scores, summarise(scores, b""), clips)
+    numbers = np.array([clips[name] for name in CLIP_COLUMNS], np.float64)
+    if record.change == THRESHOLDS_CHANGED:
+        record = record.model_copy(update={"stale": False})
+    return scored_cell(record, row, clips["video"], numbers, thresholds, read_real)
+
+
+def _lost(out: OutputFolder, cell: str) -> SetupError:
+    return SetupError(
+        f"What {cell} was scored from is gone from {out.root}, or damaged. Run `physgrade score --force` first."
+    )
