@@ -1,16 +1,22 @@
 """The monitor as an ASGI app."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from pathlib import Path
 
-from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from deployments.guard import SameSiteOnly
-from tasks.storage import history
+from physgrade.monitor.pages import cell, clip, compare, overview, runs
+from physgrade.monitor.rendering import render
+from physgrade.monitor.site import Site
+from physgrade.monitor.videos import hub_endpoint
+from scoring.errors import PhysgradeError
 from tasks.storage.output import OutputFolder
-
-DEFAULT_PORT = 8420
+from tasks.storage.settings import locate
 
 
 def create_app(
@@ -18,10 +24,36 @@ def create_app(
 ) -> ASGIApp:
     """`retry` starts a run for those cells, or for all failed ones if there are none, and returns at once."""
     app = FastAPI(openapi_url=None)
-
-    @app.get("/", response_class=PlainTextResponse)
-    def overview() -> str:
-        run = next(history.runs(out), None)
-        return f"Run {run.id}: {run.counts_text}." if run else "No run yet."
-
+    app.state.site = Site(out, locate(videos) if videos else None, retry)
+    for page in (overview, cell, clip, compare, runs):
+        app.include_router(page.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for kind in (HTTPException, RequestValidationError, PhysgradeError):
+        app.add_exception_handler(kind, _error_page)
+    app.middleware("http")(_with_safe_headers)
     return SameSiteOnly(app)
+
+
+async def _with_safe_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
+    response = await call_next(request)
+    # The Hub redirects to hosts of its own choosing, so a video may come from any https one.
+    response.headers["Content-Security-Policy"] = (
+        f"default-src 'self'; style-src-attr 'unsafe-inline'; media-src 'self' https: {hub_endpoint()}/; "
+        "frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
+    )
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["Cache-Control"] = "no-cache"
+    return response
+
+
+def _error_page(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code, message = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        code, message = 400, f"The address has a bad `{problem['loc'][-1]}`: {problem['msg']}."
+    else:
+        code, message = 409, str(error)
+    title = "Not found" if code == 404 else "That did not work"
+    return render("error.html", code, title=title, message=message)

@@ -1,0 +1,1 @@
+"""A module a page: its route, and what its template is given."""

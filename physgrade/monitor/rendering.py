@@ -1,0 +1,75 @@
+"""The templates, and the words and links that they share. Everything from the data is escaped."""
+
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from scoring import reading, wording
+from scoring.axes import AXES, JERK, LEVELS, VERDICTS
+from scoring.names import dataset_path
+from tasks.storage.records import CellRecord, now
+from tasks.storage.settings import HUB_PREFIX
+
+
+def link(path: str, /, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value not in (None, "", [])}
+    return quote(path) + (f"?{urlencode(given, doseq=True, safe='/,')}" if given else "")
+
+
+def cell_link(cell: str, /, **query: object) -> str:
+    return link(f"/cells/{cell}", **query)
+
+
+def clip_link(cell: str, video: str) -> str:
+    return link("/clip", cell=cell, video=video)
+
+
+def below_cell(video: str, cell: str) -> str:
+    return video.removeprefix(f"{dataset_path(cell)}/")
+
+
+def clock(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def ago(time: datetime) -> str:
+    span = wording.duration(now() - time)
+    return f"{span} ago" if time <= now() else f"in {span}"
+
+
+def setback(cell: CellRecord) -> str | None:
+    """The pipeline's word for a cell that needs attention."""
+    return cell.state if cell.state in ("failed", "missing") else "stale" if cell.stale else None
+
+
+def short_name(place: object) -> str:
+    """Of a Hub dataset, a folder or a file."""
+    text = str(place)
+    return text.removeprefix(HUB_PREFIX) if text.startswith(HUB_PREFIX) else PurePath(text).name
+
+
+_templates = Environment(
+    loader=PackageLoader("physgrade.monitor"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_HELPERS = (
+    *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name, now),
+    *(wording.caveats, wording.counted, wording.duration, wording.share),
+    *(reading.amount, reading.figure, reading.frames_text, reading.level_text, reading.peak_text),
+)
+_templates.globals.update({helper.__name__: helper for helper in _HELPERS})
+_templates.globals.update(AXES=AXES, JERK=JERK, LEVELS=LEVELS, VERDICTS=VERDICTS)
+_templates.filters["setback"] = setback
+
+
+def render(template: str, code: int = 200, /, **context: Any) -> HTMLResponse:
+    # A path on this machine need not be valid Unicode.
+    return HTMLResponse(_templates.get_template(template).render(context).encode(errors="replace"), code)
