@@ -1,5 +1,6 @@
 """A scored cell as the analyses see it: its row of cells.parquet, and its clips as arrays."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -15,7 +16,7 @@ from scoring.table import Bools, ClipTable, Floats, Ints
 from scoring.thresholds import Thresholds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clips:
     """What was measured, before any ladder. NaN means not measured or not stated."""
 
@@ -85,6 +86,12 @@ class ScoredCell:
     @cached_property
     def unscored_keys(self) -> list[str]:
         return Clips(self.name, list(self.unscored)).keys
+
+    @cached_property
+    def repeated_keys(self) -> set[str]:
+        """An unscored clip counts too: it may have been the true partner."""
+        keys = self.clips.keys + self.unscored_keys
+        return set() if len(set(keys)) == len(keys) else {key for key, count in Counter(keys).items() if count > 1}
 
     @cached_property
     def real(self) -> Clips | None:

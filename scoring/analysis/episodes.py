@@ -21,7 +21,7 @@ class Episodes:
 
     def __init__(self, cells: Iterable[Clips]) -> None:
         self._numbers: dict[tuple[_Episode, str], int] = {}
-        self._by_cell: dict[tuple[str, ...], Ints] = {}
+        self._by_cell: dict[Clips, Ints] = {}
         spellings: dict[_Episode, set[frozenset[str]]] = defaultdict(set)
         for clips in cells:
             folders = defaultdict(set)
@@ -32,12 +32,11 @@ class Episodes:
         self._disputed = {episode for episode, found in spellings.items() if len(found) > 1}
 
     def of(self, clips: Clips) -> Ints:
-        videos = (clips.cell, *clips.videos)
-        if videos not in self._by_cell:
+        if clips not in self._by_cell:
             places = ((episode, "" if episode in self._disputed else folder) for episode, folder in _places(clips))
             numbers = [self._numbers.setdefault(place, len(self._numbers)) for place in places]
-            self._by_cell[videos] = np.array(numbers, np.int64)
-        return self._by_cell[videos]
+            self._by_cell[clips] = np.array(numbers, np.int64)
+        return self._by_cell[clips]
 
 
 def _places(clips: Clips) -> list[tuple[_Episode, str]]:

@@ -1,6 +1,5 @@
 """Pairing a cell's clips with the baseline's, and judging both sides by one measure."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +41,7 @@ def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
             " any more. Run `physgrade score` again."
         )
     reference = cell if cell.band.jerk_mps3 and not baseline.band.jerk_mps3 else baseline
-    ambiguous = _repeated_keys(cell) | _repeated_keys(baseline)
+    ambiguous = cell.repeated_keys | baseline.repeated_keys
     position = {key: clip for clip, key in enumerate(cell.clips.keys) if key not in ambiguous}
     partners = np.array([position.get(key, -1) for key in baseline.clips.keys], np.int64)
     has_partner = partners >= 0
@@ -83,12 +82,6 @@ def _rates_differ(clips: Clips, partners: Ints, baseline: Clips, thresholds: Thr
     for rate in set(baseline.fps[~np.isnan(baseline.fps)].tolist()):
         differ |= (baseline.fps == rate) & Band(fps=rate).is_off_rate(clips.fps[partners], thresholds)
     return differ
-
-
-def _repeated_keys(cell: ScoredCell) -> set[str]:
-    """An unscored clip counts too: it may have been the true partner."""
-    keys = cell.clips.keys + cell.unscored_keys
-    return set() if len(set(keys)) == len(keys) else {key for key, count in Counter(keys).items() if count > 1}
 
 
 def _left_out(cell: ScoredCell, is_used: Bools, other: ScoredCell, ambiguous: set[str]) -> list[LeftOut]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,8 @@ def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
 
 
 def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -> Cells:
-    catalog, tables, thresholds = catalog_of(out, run), TableCache(out.tables), cache(partial(_thresholds, out))
+    catalog, thresholds = catalog_of(out, run), cache(partial(_thresholds, out))
+    load = lru_cache(1)(TableCache(out.tables).load)  # tables are large, and whatif asks for each one in a row
     videos = catalog.clips["video"].to_pylist()
     numbers = np.array([catalog.clips[name].to_numpy() for name in CLIP_COLUMNS], np.float64)
     spans, start = {}, 0
@@ -56,7 +57,7 @@ def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -
                 videos[span],
                 numbers[:, span],
                 thresholds(scores.signature.thresholds),
-                partial(tables.load, scores.gt_table) if scores.gt_table else lambda: None,
+                partial(load, scores.gt_table) if scores.gt_table else lambda: None,
             )
     return cells
 

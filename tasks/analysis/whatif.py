@@ -1,6 +1,5 @@
 """Scoring the stored tables under other thresholds, in memory, with the code that a real run uses."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +11,7 @@ from scoring.columns import cell_row, clip_columns
 from scoring.errors import InputError, SetupError
 from scoring.names import BASELINE_METHOD, matches
 from scoring.summary import summarise
-from scoring.table import ClipTable
-from scoring.thresholds import Thresholds, ThresholdsFile
+from scoring.thresholds import ThresholdsFile
 from scoring.wording import counted
 from tasks.analysis.stored import CLIP_COLUMNS, current_cells, notes_on, scored_cell
 from tasks.storage.output import OutputFolder
@@ -26,7 +24,9 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
     tables = TableCache(out.tables)
     new, notes = dict(old), notes_on(status)
     set_back, outdated = [], []
-    for record in status.cells:
+    last: Scores | None = None
+    # Cells that share a ground truth come in a row, so that it is read and judged once.
+    for record in sorted(status.cells, key=lambda record: (record.scores and record.scores.gt_table) or ""):
         cell, values = old[record.cell], thresholds.for_cell(record.cell)
         if cell and (not cell.thresholds or (cell.row["band_source"] and not cell.real)):
             raise _lost(out, record.cell)
@@ -41,7 +41,8 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
             raise _lost(out, record.cell)
         else:
             try:
-                new[record.cell] = _rescored(record, generated, cell.read_real, values)
+                last = _reusing_control(Scores.of(generated, cell.read_real(), values), last)
+                new[record.cell] = _rescored(record, last, cell)
             except InputError as error:
                 new[record.cell] = replace(cell, stale="it would fail")
                 notes.append(f"{record.cell} would fail, and keep its old scores: {error}")
@@ -57,16 +58,23 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
     return what_if(old, new, thresholds.hash, baseline, notes)
 
 
-def _rescored(
-    record: CellRecord, generated: ClipTable, read_real: Callable[[], ClipTable | None], thresholds: Thresholds
-) -> ScoredCell:
-    scores = Scores.of(generated, read_real(), thresholds)
+def _reusing_control(scores: Scores, last: Scores | None) -> Scores:
+    ours, theirs = scores.control, last and last.control
+    if not ours or not theirs or ours.thresholds != theirs.thresholds:
+        return scores
+    is_same = (ours.table.cell, ours.table.digest) == (theirs.table.cell, theirs.table.digest)
+    return replace(scores, control=theirs) if is_same else scores
+
+
+def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell:
     clips = clip_columns(scores)
     row = cell_row(scores, summarise(scores, b""), clips)
     numbers = np.array([clips[name] for name in CLIP_COLUMNS], np.float64)
     if record.change == THRESHOLDS_CHANGED:
         record = record.model_copy(update={"stale": False})
-    return scored_cell(record, row, clips["video"], numbers, thresholds, read_real)
+    cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real)
+    _ = cell.real  # read now, while its table is at hand
+    return cell
 
 
 def _lost(out: OutputFolder, cell: str) -> SetupError:
