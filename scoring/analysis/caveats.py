@@ -37,7 +37,7 @@ def of_cell(pairs: Pairs) -> list[str]:
             clip.kind == "ambiguous" for clip in pairs.left_out
         ),
         "not compared: no clip has a partner": not is_pair.any(),
-        f"some pairs are judged without {' or '.join(lost_axes)}, on which only the baseline's clip counts": lost_axes,
+        f"some pairs are judged without {' or '.join(lost_axes)}, for lack of a level that compares": lost_axes,
         TOO_SMOOTH: pairs.n_too_smooth and pairs.n_too_smooth[0] > pairs.n_too_smooth[1],
         "the real footage is no longer in the store; `physgrade score --force` restores it": (
             pairs.reference.row["band_source"] and not pairs.reference.real

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def compare(cells: Cells, baseline: str, globs: Sequence[str] = ()) -> tuple[lis
     for name in chosen:
         by_method[method_of(name)].append(name)
 
-    evidence = {name: weigh(p.levels, p.baseline_levels, p.lost_levels, p.real_levels) for name, p in pairs.items()}
+    evidence = _each_alone(pairs)
     rows = {name: _row(method_of(name), [pairs[name]], evidence[name], name, baseline) for name in chosen}
     for name, row in rows.items():
         row.caveats.extend(caveats.of_cell(pairs[name]))
@@ -46,7 +47,7 @@ def compare(cells: Cells, baseline: str, globs: Sequence[str] = ()) -> tuple[lis
         methods[-1].caveats.extend(caveats.of_method([rows[name] for name in names], n_absent))
 
     _conclude(methods, pooled_evidence)
-    _conclude(list(rows.values()), list(evidence.values()))
+    _conclude(list(rows.values()), [evidence[name] for name in rows])
     return methods, list(rows.values())
 
 
@@ -79,13 +80,26 @@ def _chosen(cells: Cells, baseline: str, globs: Sequence[str]) -> list[str]:
     return [name for name in others if not globs or matches(name, globs)]
 
 
+def _each_alone(cells: dict[str, Pairs]) -> dict[str, list[Evidence]]:
+    """Cells of one size are weighed in one call, since numpy's overhead is most of a small cell's cost."""
+    by_size = defaultdict(list)
+    for name, pairs in cells.items():
+        by_size[pairs.levels.shape, pairs.real_levels.shape].append(name)
+    evidence: dict[str, list[Evidence]] = {}
+    for names in by_size.values():
+        rows = iter(weigh(*map(np.vstack, zip(*(cells[name].all_levels for name in names), strict=True))))
+        evidence |= {name: list(islice(rows, len(cells[name].levels))) for name in names}
+    return evidence
+
+
 def _pooled(cells: list[Pairs], episodes: Episodes) -> list[Evidence]:
     nothing = Clips("")
+    ours, theirs, lost, real = map(np.hstack, zip(*(pairs.all_levels for pairs in cells), strict=True))
     return weigh(
-        np.hstack([pairs.levels for pairs in cells]),
-        np.hstack([pairs.baseline_levels for pairs in cells]),
-        np.hstack([pairs.lost_levels for pairs in cells]),
-        np.hstack([pairs.real_levels for pairs in cells]),
+        ours,
+        theirs,
+        lost,
+        real,
         np.hstack([episodes.of(pairs.baseline.clips if pairs.baseline else nothing) for pairs in cells]),
         np.hstack([episodes.of((pairs.reference and pairs.reference.real) or nothing) for pairs in cells]),
     )

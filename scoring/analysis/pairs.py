@@ -29,6 +29,10 @@ class Pairs:
     rate_is_unknown: bool
     left_out: list[LeftOut]
 
+    @property
+    def all_levels(self) -> tuple[Ints, Ints, Ints, Ints]:
+        return self.levels, self.baseline_levels, self.lost_levels, self.real_levels
+
 
 def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
     if not cell or not baseline:

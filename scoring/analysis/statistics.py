@@ -16,15 +16,15 @@ _Z = float(ndtri(1 - ALPHA / 2))
 
 def sign_test(nets: Ints) -> float:
     """The exact two-sided p, where each cluster's net count (worse less better) may as well have had the other sign."""
-    weights = np.abs(nets[nets != 0])
+    weights = np.abs(nets)
     total, net = int(weights.sum()), abs(int(nets.sum()))
     if net == 0:
         return 1.0
     minority = (total - net) // 2
-    if total == len(weights):
+    if total == np.count_nonzero(weights):
         return min(1.0, 2 * float(bdtr(minority, total, 0.5)))
     chances = np.ones(1)  # of each total weight on one side, up to the minority's
-    for weight, count in zip(*np.unique(weights, return_counts=True), strict=True):
+    for weight, count in zip(*np.unique(weights[weights > 0], return_counts=True), strict=True):
         heads = np.arange(count + 1)
         step = np.zeros(weight * count + 1)
         step[::weight] = np.exp(gammaln(count + 1) - gammaln(heads + 1) - gammaln(heads[::-1] + 1) - count * np.log(2))

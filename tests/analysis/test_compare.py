@@ -12,7 +12,7 @@ from tasks.request import Request
 from tasks.run import Run
 from tasks.storage.output import OutputFolder
 from tests.analysis.folders import at_levels, scored
-from tests.trees import DENSE, SETUP, SVG1, clip, run_without_prefect, write_folder
+from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, run_without_prefect, write_folder
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real-a1x"
 BASE = [2] * 12 + [3] * 2 + [4] * 13 + [1] * 101
@@ -195,3 +195,20 @@ def test_four_real_pairs_are_inconclusive(tmp_path):
     (row,) = compare_stored(OutputFolder(tmp_path)).cells
     assert (row.overall.n_pairs, row.overall.conclusion) == (4, "inconclusive")
     assert says(row, "frame rate is unknown")
+
+
+def test_kiva_records_compare_only_with_their_own_shape_and_cuts(tmp_path):
+    source, other_shape = tmp_path / "source", f"other/{SETUP}"
+    series = {"jerk": [0, 0, 9e3, 9e3, 0], "rigidity": [1] * 5, "teleport": [0, 500, 500, 500, 500]}
+    violations = {axis: {"per_frame": frames} for axis, frames in series.items()}
+    for cell, role in ((DENSE, "pred"), (DENSE, "gt"), (SVG1, "pred")):
+        (folder := source / cell / role).mkdir(parents=True)
+        record = {"path": f"/data/{cell}/episode_000000/{role}_all_views.mp4", "violations": violations}
+        (folder / "results.jsonl").write_bytes(jsonl([record]))
+    write_folder(source, other_shape, "gt", [clip()])
+    out = scored(tmp_path, {other_shape: [clip()]}, thresholds='[cells."svg1/*".kiva]\nteleport_mm_per_s = 100')
+    assert out.summary(SVG1)["median_severity"] == 5
+    other, svg1 = compare_stored(out).cells
+    assert (other.overall.n_pairs, svg1.overall.tied, svg1.axes["teleport"].n_pairs) == (0, 1, 0)
+    assert says(other, "different shapes")
+    assert says(svg1, "without teleport")
