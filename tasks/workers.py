@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
@@ -18,6 +19,9 @@ T = TypeVar("T")
 MOST_WORKERS_BY_DEFAULT = 8
 DASK_CONNECT_S = 10
 _WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
+
+# A large cell looks like a leak to loky, which then only replaces the idle worker.
+warnings.filterwarnings("ignore", "A worker was restarted")
 
 
 class Workers(Protocol):

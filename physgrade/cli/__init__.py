@@ -40,6 +40,7 @@ for position, (name, summary) in enumerate(_COMMANDS.items()):
 def main() -> NoReturn:
     """Exits with 0 if all is done, 1 if a cell or the push failed, and 2 if nothing could start."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than all our linear algebra
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's metadata
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = app(print_error=False, exit_on_error=False)
