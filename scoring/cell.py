@@ -48,7 +48,7 @@ class Scores:
 
     @cached_property
     def grades(self) -> Grades:
-        return grade(self.table, self.band, self.thresholds)
+        return grade(self.table.values, self.table.fps, self.band, self.thresholds)
 
     @cached_property
     def is_scored(self) -> Bools:
@@ -88,10 +88,6 @@ class Scores:
     def meets_traced_gt(self) -> Bools:
         """The clips for which a count of events beyond the ground truth means something."""
         return np.asarray(self.traced[~np.isnan(self.marks)].any(axis=0))
-
-    @cached_property
-    def is_too_smooth(self) -> Bools:
-        return self.grades.ladder_inputs[JERK_ROW, :] < self.thresholds.ground_truth["too_smooth_ratio"]
 
     def unmeasured(self, clip: int) -> dict[str, str]:
         """The reason for each axis that has no level."""

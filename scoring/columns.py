@@ -33,7 +33,7 @@ def clip_columns(scores: Scores) -> Columns:
         **{f"severity_{name}": column(row, row > 0) for name, row in zip(AXIS_NAMES, grades.levels, strict=True)},
         **{axis.value_key: column(row) for axis, row in zip(AXES, table.values, strict=True)},
         "jerk_ratio": column(grades.ladder_inputs[JERK_ROW]),
-        "too_smooth": column(scores.is_too_smooth, grades.levels[JERK_ROW] > 0),
+        "too_smooth": column(scores.grades.is_too_smooth, grades.levels[JERK_ROW] > 0),
         "n_violation_events": column(scores.n_events, scores.is_traced),
         "n_beyond_gt": column(scores.n_beyond_gt, scores.meets_traced_gt),
         "fps": column(table.fps),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.axes import AXES, JERK_ROW, Axis
-from scoring.table import Bools, ClipTable, Floats, Ints
+from scoring.table import Bools, Floats, Ints
 from scoring.thresholds import Thresholds
 
 # Inputs are float32, in which 1/50 falls just short of 0.02.
@@ -35,6 +35,7 @@ class Grades:
     levels: Ints  # axes x clips
     severity: Ints
     headline: Ints  # a row of AXES, also for a clean clip
+    is_too_smooth: Bools
 
 
 def levels_of(ladder_inputs: Floats, edges: list[float]) -> Ints:
@@ -44,10 +45,12 @@ def levels_of(ladder_inputs: Floats, edges: list[float]) -> Ints:
     return np.where(ladder_inputs > 0, 1 + passed, ladder_inputs == 0)
 
 
-def grade(table: ClipTable, band: Band, thresholds: Thresholds) -> Grades:
-    inputs = table.values / np.array([[band.scale(axis)] for axis in AXES])
-    inputs[JERK_ROW, band.is_off_rate(table.fps, thresholds)] = np.nan
+def grade(values: Floats, fps: Floats, band: Band, thresholds: Thresholds) -> Grades:
+    """`values` is axes x clips."""
+    inputs = values / np.array([[band.scale(axis)] for axis in AXES])
+    inputs[JERK_ROW, band.is_off_rate(fps, thresholds)] = np.nan
     levels = np.array([levels_of(row, thresholds.edges(axis)) for axis, row in zip(AXES, inputs, strict=True)])
     severity = levels.max(axis=0)
     excess = inputs / np.array([[thresholds.edges(axis)[-1]] for axis in AXES])
-    return Grades(inputs, levels, severity, np.where(levels == severity, excess, -1).argmax(axis=0))
+    headline = np.where(levels == severity, excess, -1).argmax(axis=0)
+    return Grades(inputs, levels, severity, headline, inputs[JERK_ROW] < thresholds.ground_truth["too_smooth_ratio"])

@@ -58,7 +58,7 @@ def _rollup(scores: Scores, control: Scores | None) -> Summary:
         "severity_histogram_by_metric": dict(zip(AXIS_NAMES, map(_histogram, grades.levels), strict=True)),
         "pct_with_violation": round(100 * int((n_events > 0).sum()) / len(n_events), 1) if len(n_events) else None,
         "beyond_gt_per_1000_frames": _beyond_gt_rate(scores, control) if control else None,
-        "n_too_smooth": int(scores.is_too_smooth.sum()) if grades.levels[JERK_ROW].any() else None,
+        "n_too_smooth": int(scores.grades.is_too_smooth.sum()) if grades.levels[JERK_ROW].any() else None,
     }
 
 

@@ -1,6 +1,7 @@
 """The thresholds file: validated, resolved for each cell, and hashed by its values."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -121,6 +122,10 @@ class ThresholdsFile:
             if matches(cell, [glob]):
                 thresholds = Thresholds(_overlaid(thresholds.sections, changes))
         return thresholds
+
+    def warnings(self, cells: Collection[str]) -> list[str]:
+        idle = (glob for glob in self.overrides if not any(matches(cell, [glob]) for cell in cells))
+        return [f'The thresholds under [cells."{glob}"] match no cell.' for glob in idle]
 
     @cached_property
     def hash(self) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from scoring.errors import SetupError, cause_of
-from scoring.names import matches
 from scoring.thresholds import ThresholdsFile
 from tasks.fan_out import FanOut, Observer
 from tasks.plan import Plan, make_plan, set_back
@@ -158,7 +157,7 @@ class Run:
 
         record.source, record.source_commit, record.gt = self.settings.source, listing.commit, self.settings.gt
         record.thresholds_file, record.thresholds_hash = self.settings.thresholds, self._thresholds.hash
-        record.warnings = warnings + listing.warnings + _idle_overrides(self._thresholds, listing)
+        record.warnings = warnings + listing.warnings + self._thresholds.warnings(listing.cells)
         record.selection, record.cells = request.cells, self.plan.before_scoring(self._known)
         with self.out.writing():
             self.settings.remember(self.out)
@@ -221,11 +220,3 @@ def _require_cells(listing: Listing, source: str) -> None:
             "The raw files may be kept apart from the videos. Name the repo or folder that has them; "
             "copy a Hub bucket to a folder first, with `hf buckets sync hf://buckets/OWNER/NAME FOLDER`."
         )
-
-
-def _idle_overrides(thresholds: ThresholdsFile, listing: Listing) -> list[str]:
-    return [
-        f'The thresholds under [cells."{glob}"] match no cell.'
-        for glob in thresholds.overrides
-        if not any(matches(cell, [glob]) for cell in listing.cells)
-    ]

@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from scoring.axes import AXES, JERK_ROW
+from scoring.axes import AXES
 from scoring.formats import kiva
 from scoring.names import dataset_path, pairing_key
 from scoring.severity import Band, grade
@@ -42,9 +42,8 @@ class Clips:
     def judged(self, band: Band, thresholds: Thresholds) -> tuple[Ints, Bools]:
         """The levels (axes x clips, 0 where not measured), and which clips are too smooth."""
         if (key := (band, thresholds.hash)) not in self._judged:
-            grades = grade(cast("ClipTable", self), band, thresholds)  # it reads only `values` and `fps`
-            is_too_smooth = grades.ladder_inputs[JERK_ROW] < thresholds.ground_truth["too_smooth_ratio"]
-            self._judged[key] = grades.levels, is_too_smooth
+            grades = grade(self.values, self.fps, band, thresholds)
+            self._judged[key] = grades.levels, grades.is_too_smooth
         return self._judged[key]
 
 

@@ -9,7 +9,7 @@ from scoring.analysis.whatif import WhatIf, what_if
 from scoring.cell import Scores
 from scoring.columns import cell_row, clip_columns
 from scoring.errors import InputError, SetupError
-from scoring.names import BASELINE_METHOD, matches
+from scoring.names import BASELINE_METHOD
 from scoring.summary import summarise
 from scoring.thresholds import ThresholdsFile
 from scoring.wording import counted
@@ -50,11 +50,7 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
         notes.append(f"Failed or missing, and so left as they are: {counted(len(set_back), 'cell')}.")
     if outdated:
         notes.append(f"A real run may differ in {counted(len(outdated), 'stale cell')}: these are their older inputs.")
-    notes += [
-        f'The thresholds under [cells."{glob}"] match no cell.'
-        for glob in thresholds.overrides
-        if not any(matches(cell, [glob]) for cell in old)
-    ]
+    notes += thresholds.warnings(old)
     return what_if(old, new, thresholds.hash, baseline, notes)
 
 
