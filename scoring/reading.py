@@ -90,18 +90,22 @@ class Reading:
         return found
 
     def _verdict(self) -> str:
-        verdict = f"This clip is {self.row['verdict']} ({self.row['physics_severity']} of {len(VERDICTS)})"
+        verdict = f"The verdict is {self.row['verdict']} (level {self.row['physics_severity']} of {len(VERDICTS)})"
         if self.row["unmeasured"]:
             verdict += f" on the {len(AXES) - len(self.row['unmeasured'])} of {len(AXES)} axes that were measured"
         if not (axis := _AXIS_NAMED.get(self.row["headline"])):
             return f"{verdict}."
-        return f"{verdict}. Its main problem is {axis.name}, {'in' if axis.is_flag else 'at'} {self.value_text(axis)}."
+        problem = f"{axis.name}, {'in' if axis.is_flag else 'at'} {self.value_text(axis)}"
+        # A 0/1 trace would have given an event, and the events of other axes must not pass for this one's.
+        if axis.is_flag and self.events and all(event["metric"] != axis.name for event in self.events):
+            problem += ", though no trace says which"
+        return f"{verdict}. The main problem is {problem}."
 
     def _events(self) -> str:
         if self.row["n_violation_events"] is None:
-            return "It has no traces, so the frames that go wrong are not known."
+            return "The clip has no traces, so the frames that go wrong are not known."
         if not self.events:
-            return "Its traces show no events."
+            return "The traces show no events."
         marks = [event["beyond_gt"] for event in self.events]
         beyond, unknown = marks.count(True), marks.count(None)
         if unknown == len(marks):
@@ -114,4 +118,5 @@ class Reading:
         peak = f", which peaks at frame {first['peak_frame']}"
         if _AXIS_NAMED[first["metric"]].is_flag or len(set(first["frames"])) == 1:
             peak = ""
-        return f"It has {counted(len(marks), 'event')}, {held}. Look first at the {first['metric']} in {span}{peak}."
+        advice = f"Look first at the {first['metric']} in {span}{peak}."
+        return f"The clip has {counted(len(marks), 'event')}, {held}. {advice}"

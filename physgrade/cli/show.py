@@ -32,7 +32,7 @@ def show(
 
     folder = OutputFolder(out)
     records = {cell.cell: cell for cell in Status.of(folder).cells if not cells or matches(cell.cell, cells)}
-    search = find_clips((StoredCell(folder, name, cell.scores) for name, cell in records.items() if cell.scores), clip)
+    search = find_clips([StoredCell(folder, name, cell.scores) for name, cell in records.items() if cell.scores], clip)
     if skipped := [name for name, cell in records.items() if not cell.scores] + search.unreadable:
         note(
             f"Not searched, for lack of readable scores: {counted(len(skipped), 'cell')}, such as {skipped[0]}. "

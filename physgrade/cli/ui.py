@@ -19,6 +19,8 @@ def ui(
     ] = None,
 ) -> None:
     """Open the monitor on an output folder. It only reads, and needs no Prefect."""
+    import socket
+
     import uvicorn
 
     from deployments.ports import listen, url_of
@@ -30,6 +32,7 @@ def ui(
     latest_run(folder)  # a mistyped --out is an error, not an empty page
     app = create_app(folder, videos)
     with listen(port, "--port") as listener, suppress(KeyboardInterrupt):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
         say(f"The monitor is at {url_of(listener)}. Stop it with Ctrl-C.")
         # A browser holds a paused video's connection open, and must not hold up the exit.
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)

@@ -1,6 +1,7 @@
 """The monitor as an ASGI app."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -11,9 +12,10 @@ from starlette.types import ASGIApp
 
 from deployments.guard import SameSiteOnly
 from physgrade.monitor.pages import cell, clip, compare, overview, runs
-from physgrade.monitor.rendering import render
+from physgrade.monitor.rendering import compile_templates, render
 from physgrade.monitor.site import Site
 from physgrade.monitor.videos import hub_endpoint
+from physgrade.monitor.warm import warm
 from scoring.errors import PhysgradeError
 from tasks.storage.output import OutputFolder
 from tasks.storage.settings import locate
@@ -23,7 +25,7 @@ def create_app(
     out: OutputFolder, videos: str | None = None, retry: Callable[[list[str]], None] | None = None
 ) -> ASGIApp:
     """`retry` starts a run for those cells, or for all failed ones if there are none, and returns at once."""
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, lifespan=_warmed)
     app.state.site = Site(out, locate(videos) if videos else None, retry)
     for page in (overview, cell, clip, compare, runs):
         app.include_router(page.router)
@@ -32,6 +34,13 @@ def create_app(
         app.add_exception_handler(kind, _error_page)
     app.middleware("http")(_with_safe_headers)
     return SameSiteOnly(app)
+
+
+@asynccontextmanager
+async def _warmed(app: FastAPI) -> AsyncIterator[None]:
+    compile_templates()
+    warm(app.state.site)
+    yield
 
 
 async def _with_safe_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:

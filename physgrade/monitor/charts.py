@@ -12,7 +12,7 @@ from scoring.reading import Reading, figure
 from scoring.table import Floats
 
 _MOST_POINTS = 2400
-_ROOM_FOR_A_LABEL = 7.5
+_ROOM_FOR_A_LABEL = 5.5
 _FLAG_OFF, _FLAG_ON = 84.0, 30.0
 
 
@@ -72,7 +72,7 @@ def _log_scale(values: Floats, edges: list[float]) -> tuple[Callable[[Floats], F
     positive = values[np.isfinite(values) & (values > 0)]
     landmarks = [edge for edge in edges if edge > 0] or [float(np.median(positive)) if len(positive) else 1.0]
     high = max(float(positive.max(initial=0)), 1.4 * landmarks[-1])
-    low = float(np.clip(positive.min(initial=math.inf), landmarks[0] / 6, landmarks[0] / 2))
+    low = float(np.clip(positive.min(initial=math.inf), landmarks[0] / 5, landmarks[0] / 2))
 
     def y_of(heights: Floats) -> Floats:
         rise = (np.log(np.maximum(heights, low)) - math.log(low)) / (math.log(high) - math.log(low))

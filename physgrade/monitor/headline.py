@@ -20,7 +20,7 @@ class Headline:
     detail: str
 
 
-def headline_of(status: Status) -> Headline:
+def headline_of(status: Status, tables_are_readable: bool) -> Headline:
     run = status.run
     if run.outcome == "running":
         return Headline("running", f"Run {run.id} is in progress", f"It started {ago(run.started)}.")
@@ -29,6 +29,8 @@ def headline_of(status: Status) -> Headline:
         return Headline("idle", "Nothing ran when a run was due", f"It was due at {clock(status.missed_run)}. {last}")
     if trouble := _trouble(status):
         return Headline("failed", trouble, last)
+    if not tables_are_readable:
+        return Headline("failed", "The stored tables cannot be read", last)
     if not (status.service and status.service.is_running) and now() - run.started > _A_NIGHT:
         return Headline("idle", f"Nothing has run for {duration(now() - run.started)}", last)
     if waiting := Counter(map(setback, status.needing_attention)):

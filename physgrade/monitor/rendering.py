@@ -61,13 +61,18 @@ _templates = Environment(
     auto_reload=False,
 )
 _HELPERS = (
-    *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name, now),
+    *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name),
     *(wording.caveats, wording.counted, wording.duration, wording.share),
     *(reading.amount, reading.figure, reading.frames_text, reading.level_text, reading.peak_text),
 )
 _templates.globals.update({helper.__name__: helper for helper in _HELPERS})
 _templates.globals.update(AXES=AXES, JERK=JERK, LEVELS=LEVELS, VERDICTS=VERDICTS)
 _templates.filters["setback"] = setback
+
+
+def compile_templates() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
 
 
 def render(template: str, code: int = 200, /, **context: Any) -> HTMLResponse:

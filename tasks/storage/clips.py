@@ -1,7 +1,5 @@
 """Finding and reading single clips in an output folder. It loads neither numpy nor pyarrow, to start quickly."""
 
-import mmap
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +8,7 @@ from typing import Any
 import orjson
 
 from scoring.errors import SetupError
-from scoring.names import episode_of, tidy
+from scoring.names import dataset_path, episode_of, tidy
 from scoring.reading import Reading
 from scoring.thresholds import Thresholds
 from tasks.storage.files import sha256
@@ -20,6 +18,7 @@ from tasks.storage.settings import load_thresholds
 
 # Every line of scored.jsonl begins with its video. Lines are long, so only that much is parsed in a search.
 _BEFORE_VIDEO, _AFTER_VIDEO = b'{"video":', b',"episode":'
+_BUFFER_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -68,29 +67,36 @@ class Search:
     unreadable: list[str]  # the cells that could not be searched
 
 
-def find_clips(cells: Iterable[StoredCell], name: str) -> Search:
+def find_clips(cells: list[StoredCell], name: str) -> Search:
     """`name` is a `video`, the path of that file on any machine, or an episode. Unscored clips are found too."""
-    name, search = tidy(name), Search([], [])
-    # Whichever of the three it is, the video holds this.
-    needle = orjson.dumps((episode_of(name) if "/" in name else name).encode(errors="replace").decode())[1:-1]
+    name = tidy(name)
+    # A path nearly always names its cell, which spares reading all the others.
+    search = _search([cell for cell in cells if f"/{dataset_path(cell.cell)}/" in f"/{name}"], name)
+    return search if search.found else _search(cells, name)
+
+
+def _search(cells: list[StoredCell], name: str) -> Search:
+    search = Search([], [])
+    piece = episode_of(name) if "/" in name else name  # a quick first test: the video must hold it
     for cell in cells:
         try:
-            unscored = [clip["video"] for clip in cell.summary["unscored"]]
-            videos = [*_scored_videos(cell, needle), *unscored]
+            videos = _scored_videos(cell) + [clip["video"] for clip in cell.summary["unscored"]]
         except (OSError, ValueError, SetupError):
             search.unreadable.append(cell.cell)
             continue
         search.found.extend(
-            (cell, video) for video in videos if name in (video, episode_of(video)) or name.endswith(f"/{video}")
+            (cell, video)
+            for video in videos
+            if piece in video and (name in (video, episode_of(video)) or name.endswith(f"/{video}"))
         )
     return search
 
 
-def _scored_videos(cell: StoredCell, holding: bytes) -> Iterator[str]:
-    path = cell.out.root / scored_path(cell.cell)
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as lines:
-        start = 0
-        while (stop := lines.find(_AFTER_VIDEO, start)) >= 0:
-            if holding in (video := lines[start + len(_BEFORE_VIDEO) : stop]):
-                yield orjson.loads(video)
-            start = lines.find(b"\n", stop) + 1 or len(lines)
+def _scored_videos(cell: StoredCell) -> list[str]:
+    """Hashing every cell would take longer than all the rest, so a search checks only the count."""
+    with (cell.out.root / scored_path(cell.cell)).open("rb", _BUFFER_BYTES) as lines:
+        quoted = [line[len(_BEFORE_VIDEO) : line.index(_AFTER_VIDEO)] for line in lines]
+    if len(quoted) != cell.summary["n_clips"]:
+        raise ValueError("clips were added or removed")
+    videos: list[str] = orjson.loads(b"[%b]" % b",".join(quoted))
+    return videos

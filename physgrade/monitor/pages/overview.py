@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, BackgroundTasks, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from physgrade.monitor.briefs import recent_days
@@ -10,6 +10,7 @@ from physgrade.monitor.grid import SHADE_EDGES, filtered, grid_of
 from physgrade.monitor.headline import headline_of
 from physgrade.monitor.rendering import link, render, setback
 from physgrade.monitor.site import ThisSite, version_of
+from physgrade.monitor.warm import warm
 from scoring.errors import SetupError
 from tasks.status import Status
 from tasks.storage.files import sha256
@@ -20,9 +21,10 @@ router = APIRouter()
 
 
 @router.get("/")
-def overview(site: ThisSite, q: str = "", retried_after: int | None = None) -> Response:
+def overview(site: ThisSite, afterwards: BackgroundTasks, q: str = "", retried_after: int | None = None) -> Response:
     if (status := site.status()) is None:
         return render("first_run.html", site=site, service=ServiceRecord.read(site.out), pulse=_pulse(None))
+    afterwards.add_task(warm, site)
     rows, tables_error = {}, None
     try:
         rows = site.catalog(status.run).cells
@@ -33,7 +35,7 @@ def overview(site: ThisSite, q: str = "", retried_after: int | None = None) -> R
         site=site,
         status=status,
         pulse=_pulse(status),
-        headline=headline_of(status),
+        headline=headline_of(status, tables_are_readable=not tables_error),
         days=recent_days(site.out),
         is_retry_waiting=retried_after == status.run.id,
         tables_error=tables_error,

@@ -40,22 +40,21 @@ def run(site: ThisSite, run_id: int, cell: str | None = None, page: int = 1) -> 
     for known in record.cells:
         if known.selected and known.state == "scored":
             scored_because[known.change].append(known.cell)
-    earlier = max((other for other in run_ids if other < run_id), default=None)
     return render(
         "run.html",
         brief=brief_of(record),
         setbacks=[known for known in record.cells if known.selected and known.error],
         scored_because=scored_because,
-        earlier=earlier,
+        earlier=max((other for other in run_ids if other < run_id), default=None),
         later=min((other for other in run_ids if other > run_id), default=None),
-        **_changes(site.out, record, earlier, cell, page),
+        **_changes(site.out, record, cell, page),
     )
 
 
-def _changes(out: OutputFolder, run: RunRecord, earlier: int | None, cell: str | None, page: int) -> dict[str, Any]:
+def _changes(out: OutputFolder, run: RunRecord, cell: str | None, page: int) -> dict[str, Any]:
     """The changed cells, or the moved clips of one of them."""
     try:
-        diff = diff_of(out, run, earlier)
+        diff = diff_of(out, run)
         rows = cell_rows_of(out, run) if diff.cells else {}
     except SetupError as error:
         return {"diff": None, "diff_error": str(error)}
@@ -69,9 +68,10 @@ def _changes(out: OutputFolder, run: RunRecord, earlier: int | None, cell: str |
     }
 
 
-def diff_of(out: OutputFolder, run: RunRecord, earlier: int | None) -> Diff:
+def diff_of(out: OutputFolder, run: RunRecord) -> Diff:
     """A finished run's diff holds for as long as the run before it is kept."""
-    return _kept_diff(out, run.id, (run.finished, earlier)) if run.finished else diff_stored(out, new_id=run.id)
+    is_oldest = run.id == history.run_ids(out)[-1]
+    return _kept_diff(out, run.id, (run.finished, is_oldest)) if run.finished else diff_stored(out, new_id=run.id)
 
 
 @lru_cache(4)

@@ -58,7 +58,8 @@ function tieVideo() {
 }
 
 function followVideo() {
-  if (fps) show(Math.floor(video.currentTime * fps + 1e-6));
+  // At its very end a video still shows its last frame.
+  if (fps) show(Math.floor(Math.min(video.currentTime + 1e-6, video.duration - 0.5 / fps) * fps));
 }
 
 function followWhilePlaying() {
