@@ -1,0 +1,152 @@
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from physgrade.monitor.charts import chart_of
+from physgrade.monitor.traces import Footage, Series, traces_of
+from physgrade.monitor.videos import find_video
+from scoring.axes import JERK
+from tasks.storage.clips import StoredCell
+from tasks.storage.history import latest_run
+from tasks.storage.output import OutputFolder, scored_path
+from tests.monitor.folders import SPIKY, SPIKY_PAGE, put_video, real_clips, spiky, steady, text_of
+from tests.trees import DENSE, SVG1, jsonl, run_without_prefect, write_folder
+
+SENTENCE = (
+    "The verdict is broken (level 5 of 5). "
+    "The main problem is jerk, at 32 m/s³, 3.2 times the ground truth's median. "
+    "The clip has 2 events, 1 beyond what real footage reaches. "
+    "Look first at the rigidity in frames 6-8, which peaks at frame 7."
+)
+
+
+def episodes(response):
+    return [int(number) for number in re.findall(r'<a class="name"[^>]*>episode_(\d+)', response.text)]
+
+
+def stored(out, cell=SVG1):
+    folder = OutputFolder(out)
+    return StoredCell(folder, cell, next(record.scores for record in latest_run(folder).cells if record.cell == cell))
+
+
+def test_a_cell_has_its_histograms_beside_the_ground_truths_and_its_unscored_clips(scored, visit):
+    page = visit(f"/cells/{SVG1}")
+    bars = {
+        axis: [int(count) for count in re.findall(r"<i>(\d+)</i>", figure)]
+        for axis, figure in re.findall(r'data-axis="(\w+)"(.*?)</figure>', page.text, re.S)
+    }
+    assert bars["severity"][::2] == [1, 0, 0, 1, 1]
+    assert bars["severity"][1::2] == [0, 4, 0, 0, 0]
+    assert bars["rigidity"][:2] == [3, 4]
+    assert re.search(r"1 unscored clip.*episode_000003/pred_all_views.mp4.*cannot decode", text_of(page))
+    assert episodes(page) == [2, 1, 0]
+
+
+def test_clips_are_paged_and_unmeasured_ones_sort_last_either_way(source, scored, visit):
+    write_folder(source, SVG1, "pred", [steady(rigidity=number or None) for number in range(60)])
+    run_without_prefect(None, scored)
+    assert episodes(visit(f"/cells/{SVG1}?sort=rigidity")) == list(range(59, 9, -1))
+    assert episodes(visit(f"/cells/{SVG1}?sort=rigidity&page=2")) == list(range(9, -1, -1))
+    assert episodes(last := visit(f"/cells/{SVG1}?sort=rigidity&order=asc&page=9")) == [*range(51, 60), 0]
+    assert text_of(last).count("not measured") == 1
+    assert "sort=rigidity&amp;order=asc#clips" in re.search('rel="prev" href="(.*?)"', last.text)[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "message"),
+    [
+        ("/cells/absent", 404, "There is no cell called absent"),
+        (f"/cells/{SVG1}?sort=colour", 400, "cannot be sorted by colour"),
+        (f"/cells/{SVG1}?page=two", 400, "bad `page`"),
+        (f"/clip?cell={SVG1}&video=absent.mp4", 404, "no scored clip called absent.mp4"),
+        (SPIKY_PAGE.replace("000002", "000003"), 404, "is unscored: cannot decode"),
+        ("/runs/7", 404, "Run 7 has no readable record"),
+        ("/compare?axis=colour", 400, "no axis called colour"),
+    ],
+)
+def test_a_bad_address_is_explained(scored, visit, path, code, message):
+    assert message in text_of(visit(path, code))
+
+
+def test_a_clip_is_read_out_with_its_edges_events_and_ground_truth(scored, visit):
+    page = visit(SPIKY_PAGE)
+    assert SENTENCE in text_of(page)
+    assert "305 broken 204 severe 153 noticeable 102 minor" in text_of(page)
+    events = re.findall(r'class="event (\w*)" href="#frame=(\d+)"[^>]*left: (.*?)%; width: (.*?)%', page.text)
+    assert events == [("", "17", "53.333", "10.000"), ("beyond", "7", "20.000", "10.000")]
+    for kind, frame in (("own", 17), ("real", 25)):
+        points = re.findall(r"([\d.]+) ([\d.]+)", re.search(f'<path class="{kind}" d="(.*?)"', page.text)[1])
+        highest = min(points, key=lambda point: float(point[1]))
+        assert float(highest[0]) == pytest.approx(100 * (frame + 0.5) / 30, abs=0.01)
+
+
+def test_a_long_trace_keeps_its_spike_and_its_gap(scored):
+    values = np.full(100_000, 5.0)
+    values[30_000], values[60_000:70_000] = 500, np.nan
+    footage = Footage({JERK.name: Series(np.arange(len(values)), values)}, 5, 1, None, None)
+    line = chart_of(JERK, stored(scored).reading(SPIKY), footage, None, len(values)).line
+    points = [(float(y), float(x)) for x, y in re.findall(r"([\d.]+) ([\d.]+)", line)]
+    assert len(points) < 3000
+    assert min(points)[1] == 30
+    assert line.count("M") == 2
+
+
+def test_an_ambiguous_ground_truth_is_not_drawn(source, scored):
+    twins = [steady(10.0, video=f"{DENSE}/iter_{n}/episode_000002/full_gt.mp4") for n in (1, 2)]
+    write_folder(source, DENSE, "gt", real_clips()[:2] + twins)
+    run_without_prefect(None, scored)
+    traces = traces_of(stored(scored), SPIKY)
+    assert traces.real is None
+    assert "2 clips for this episode" in traces.about_real
+
+
+def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out):
+    series = {"rigidity": {"per_frame": [1, 1, 1, 1]}, "joint_limit": {"per_frame": [0, 2, 5, 0]}}
+    (folder := tmp_path / "kiva" / SVG1 / "pred").mkdir(parents=True)
+    (folder / "results.jsonl").write_bytes(jsonl([{"path": f"/data/{SPIKY}", "violations": series}]))
+    run_without_prefect(tmp_path / "kiva", out)
+    assert traces_of(stored(out), SPIKY).generated.series["joint_limit"].values.tolist() == [0, 0, 1, 0]
+    shutil.rmtree(out / "physgrade" / "thresholds")
+    assert list(traces_of(stored(out), SPIKY).generated.series) == ["rigidity"]
+
+
+def test_frames_are_counted_in_the_video_when_the_scorer_skipped_some(source, scored):
+    write_folder(source, SVG1, "pred", [spiky(video=SPIKY, clip={"fps": 5.0, "n_frames": 30, "stride": 3})])
+    run_without_prefect(None, scored)
+    footage = traces_of(stored(scored), SPIKY).generated
+    jerk = footage.series[JERK.name]
+    assert jerk.frames[jerk.values.argmax()] == stored(scored).reading(SPIKY).row["violations"][0]["peak_frame"] == 51
+    assert (footage.fps, footage.n_frames) == (15, 90)
+
+
+@pytest.mark.parametrize(("gone", "name"), [(".physgrade/tables", "traces"), ("physgrade/thresholds", "thresholds")])
+def test_a_clip_stays_whole_without_what_is_stored_for_its_charts(scored, visit, gone, name):
+    shutil.rmtree(scored / gone)
+    text = text_of(page := visit(SPIKY_PAGE))
+    assert SENTENCE in text
+    assert f"{name} are no longer stored" in text
+    assert page.text.count('href="#frame=17"') == 2
+    assert "mark edge" not in page.text
+
+
+def test_an_altered_score_is_not_shown(scored, visit):
+    file = scored / scored_path(SVG1)
+    file.write_text(file.read_text().replace('"broken"', '"clean"'))
+    assert "is not the file that was scored" in text_of(visit(SPIKY_PAGE, 409))
+
+
+def test_a_clip_is_whole_without_its_video(scored, visit, tmp_path):
+    (tmp_path / "empty").mkdir()
+    page = visit(SPIKY_PAGE, videos=str(tmp_path / "empty"))
+    assert "<video" not in page.text
+    assert "has no video for this clip" in text_of(page)
+    assert SENTENCE in text_of(page)
+
+
+def test_videos_are_found_in_a_part_of_the_tree_and_a_loose_one_is_marked(source, tmp_path):
+    part = find_video(str(source / "svg1"), None, SVG1, SPIKY)
+    assert (part.url, part.note) == (SPIKY.replace("svg1", "/videos"), None)
+    put_video(tmp_path / "loose" / "episode_000002" / "pred_all_views.mp4")
+    assert "Check that it is this method's video" in find_video(str(tmp_path / "loose"), None, SVG1, SPIKY).note
