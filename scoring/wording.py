@@ -10,8 +10,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def share(part: int | None, whole: int | None) -> str:
-    """A dash where nothing was measured."""
-    return f"{part / whole:.0%}" if whole and part is not None else "-"
+    """A dash where nothing was measured. Rounding never turns some into none, or most into all."""
+    if not whole or part is None:
+        return "-"
+    rounded = f"{part / whole:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded) if 0 < part < whole else rounded
 
 
 def duration(span: timedelta) -> str:

@@ -16,6 +16,8 @@ DEFAULT_OUT = Path("scores")
 Out = Annotated[Path, Parameter(help="The output folder.")]
 Json = Annotated[bool, Parameter(help="Print JSON, for programs.")]
 Verbose = Annotated[bool, Parameter(help="Show Prefect's own logs.")]
+Port = Annotated[int, Parameter(help="The monitor's port on 127.0.0.1; 0 takes a free one.")]
+Videos = Annotated[str | None, Parameter(help="The folder or Hub dataset with the videos. Left out, it is the source.")]
 Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
 Source = Annotated[
     str | None,

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from deployments.definitions import DEFAULT_CRON, DEFAULT_DEADLINE_HOURS, DEFAULT_TIMEZONE
-from physgrade.cli.flags import ScoreFlags, Source, Verbose
+from physgrade.cli.flags import Port, ScoreFlags, Source, Verbose, Videos
 from physgrade.cli.terminal import note, say
+from physgrade.monitor import DEFAULT_PORT
 from scoring.errors import SetupError
 from tasks.notify import NOTIFY_VARIABLE, is_valid
 
@@ -29,7 +30,8 @@ def serve(
     flags: ScoreFlags | None = None,
     cron: str = DEFAULT_CRON,
     timezone: str = DEFAULT_TIMEZONE,
-    port: int = 8420,
+    port: Port = DEFAULT_PORT,
+    videos: Videos = None,
     prefect_port: int = 4200,
     notify: Annotated[str | None, Parameter(env_var=NOTIFY_VARIABLE)] = None,
     deadline_hours: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=1000))] = DEFAULT_DEADLINE_HOURS,
@@ -40,7 +42,6 @@ def serve(
     Args:
         cron: When the nightly run starts.
         timezone: The time zone of --cron.
-        port: The monitor's port.
         prefect_port: The port of Prefect's server, unless PREFECT_API_URL names one.
         notify: An Apprise URL to tell of failed runs. Prefer the environment variable, which other users cannot see.
         deadline_hours: A run that takes longer is stopped, and fails.
@@ -65,9 +66,10 @@ def serve(
         request = request.model_copy(update={"deadline_s": deadline_hours * 3600})
         request, is_up_to_date = stack.enter_context(claimed(request, ProgressBar()))
         service = Service(request, schedule, _log)
+        app = create_app(OutputFolder(request.out), videos, service.control.start_retry)
         note("Starting the service.")
         record = stack.enter_context(service.started(prefect, url_of(monitor)))
-        stack.enter_context(_serving(create_app(OutputFolder(request.out), retry=service.control.start_retry), monitor))
+        stack.enter_context(_serving(app, monitor))
         if not is_up_to_date:
             service.control.start_catch_up()
         say(f"Monitor:  {record.monitor_url}\nPrefect:  {record.prefect_url}")
@@ -93,9 +95,9 @@ def _serving(app: "ASGIApp", listener: "socket.socket") -> Iterator[None]:
     import contextvars
     import threading
 
-    import uvicorn
+    from physgrade.monitor.app import server_of
 
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+    server = server_of(app)
     # The context holds Prefect's settings, which Retry needs.
     thread = threading.Thread(target=contextvars.copy_context().run, args=(server.run, [listener]), daemon=True)
     thread.start()

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
@@ -34,6 +35,11 @@ def create_app(
         app.add_exception_handler(kind, _error_page)
     app.middleware("http")(_with_safe_headers)
     return SameSiteOnly(app)
+
+
+def server_of(app: ASGIApp) -> uvicorn.Server:
+    # A browser holds a paused video's connection open, and must not hold up the exit.
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
 
 
 @asynccontextmanager

@@ -1,7 +1,6 @@
 """A run's scores, from the store, in the form that the analyses take."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -14,9 +13,9 @@ from scoring.table import ClipTable, Floats
 from scoring.thresholds import Thresholds
 from tasks.status import Status
 from tasks.storage.catalog import catalog_of
-from tasks.storage.output import OutputFolder, thresholds_path
+from tasks.storage.output import OutputFolder
 from tasks.storage.records import CellRecord, RunRecord
-from tasks.storage.settings import load_thresholds
+from tasks.storage.settings import stored_thresholds
 from tasks.storage.table_cache import TableCache
 
 CLIP_COLUMNS = [
@@ -38,7 +37,7 @@ def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
 
 
 def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -> Cells:
-    catalog, thresholds = catalog_of(out, run), cache(partial(_thresholds, out))
+    catalog, thresholds = catalog_of(out, run), cache(partial(stored_thresholds, out))
     load = lru_cache(1)(TableCache(out.tables).load)  # tables are large, and whatif asks for each one in a row
     videos = catalog.clips["video"].to_pylist()
     numbers = np.array([catalog.clips[name].to_numpy() for name in CLIP_COLUMNS], np.float64)
@@ -102,12 +101,3 @@ def notes_on(status: Status) -> list[str]:
     if status.thresholds_error:
         notes.append("The thresholds file is invalid, so these scores may be stale. `physgrade status` says more.")
     return notes
-
-
-def _thresholds(out: OutputFolder, wanted: str) -> Thresholds | None:
-    """None if the file of that hash is gone, or no longer holds those values."""
-    for path in (out.root / thresholds_path(wanted), None):
-        with suppress(SetupError):
-            if (thresholds := load_thresholds(path).base).hash == wanted:
-                return thresholds
-    return None

@@ -12,9 +12,9 @@ from scoring.names import dataset_path, episode_of, tidy
 from scoring.reading import Reading
 from scoring.thresholds import Thresholds
 from tasks.storage.files import sha256
-from tasks.storage.output import OutputFolder, scored_path, summary_path, thresholds_path
+from tasks.storage.output import OutputFolder, scored_path, summary_path
 from tasks.storage.records import StoredScores
-from tasks.storage.settings import load_thresholds
+from tasks.storage.settings import stored_thresholds
 
 # Every line of scored.jsonl begins with its video. Lines are long, so only that much is parsed in a search.
 _BEFORE_VIDEO, _AFTER_VIDEO = b'{"video":', b',"episode":'
@@ -37,12 +37,7 @@ class StoredCell:
     @cached_property
     def thresholds(self) -> Thresholds | None:
         """Those that it was scored with; None if their copy is gone or altered."""
-        wanted = self.scores.signature.thresholds
-        try:
-            stored = load_thresholds(self.out.root / thresholds_path(wanted)).base
-        except SetupError:
-            return None
-        return stored if stored.hash == wanted else None
+        return stored_thresholds(self.out, self.scores.signature.thresholds)
 
     def reading(self, video: str) -> Reading | None:
         """None if the clip has no score."""

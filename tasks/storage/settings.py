@@ -1,6 +1,7 @@
 """What an output folder remembers, so that a quick rerun cannot overwrite tuned scores with defaults."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +11,10 @@ from scoring import FORMAT_VERSION
 from scoring.errors import SetupError
 from scoring.names import RESULTS
 from scoring.text import read_settings
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds import Thresholds, ThresholdsFile
 from tasks.storage.files import write_atomically
 from tasks.storage.history import runs
-from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_versioned
+from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_versioned, thresholds_path
 
 HUB_PREFIX = "hf://datasets/"
 DEFAULT_SOURCE = f"{HUB_PREFIX}doanh25032004/video_gen_physics"
@@ -107,3 +108,12 @@ def last_valid_thresholds(out: OutputFolder) -> ThresholdsFile | None:
         return load_thresholds(out.store / "last-valid-thresholds.toml")
     except SetupError:
         return None
+
+
+def stored_thresholds(out: OutputFolder, wanted: str) -> Thresholds | None:
+    """None if the file of that hash is gone, or no longer holds those values."""
+    for path in (out.root / thresholds_path(wanted), None):
+        with suppress(SetupError):
+            if (thresholds := load_thresholds(path).base).hash == wanted:
+                return thresholds
+    return None

@@ -40,7 +40,7 @@ def test_every_command_opens_it(stored, physgrade):
         4,
     ]
     assert "rigidity.edges from [5, 10, 20, 35] to [2, 4, 8, 16]" in physgrade("diff").stdout
-    assert "0 of 16" in physgrade("whatif", "--thresholds", "thresholds.toml").stdout
+    assert "would change no score" in physgrade("whatif", "--thresholds", "thresholds.toml").stdout
     assert "jerk" in physgrade("show", f"{SVG1}/episode_000001/pred_all_views.mp4").stdout
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from scoring.errors import InputError
+from scoring.wording import share
 from tests.trees import DENSE, clip, rows_of, summary_of
 
 
@@ -60,3 +61,7 @@ def test_a_cell_fails_if_no_clip_of_either_folder_can_be_scored(folder):
     good, bad = [clip()], [clip(status="failed")]
     with pytest.raises(InputError, match=f"^{folder}/results.jsonl has no clip that can be scored"):
         summary_of(*((bad, good) if folder == "pred" else (good, bad)))
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    assert [share(part, 300) for part in (None, 0, 1, 150, 299, 300)] == ["-", "0%", "<1%", "50%", ">99%", "100%"]
