@@ -16,7 +16,7 @@ from scoring.names import BASELINE_METHOD, RAW_FILES, under_method
 from scoring.records import scored_lines
 from scoring.summary import summarise
 from scoring.table import ClipTable
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 
 
 def main(source: Path, out: Path) -> None:

@@ -1,70 +1,21 @@
-"""The thresholds file: validated, resolved for each cell, and hashed by its values."""
+"""The thresholds in effect for one cell, and their hash."""
 
 import hashlib
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import orjson
-from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
 
-from scoring.axes import AXES, Axis
-from scoring.errors import SetupError
-from scoring.names import matches
-from scoring.text import explain, parse_toml
+from scoring.axes import Axis
 
-DEFAULTS_TEXT = Path(__file__).with_suffix(".toml").read_text("utf-8")
-
-
-def _rising(edges: list[float]) -> list[float]:
-    if any(low >= high for low, high in pairwise(edges)):
-        raise ValueError("the edges are out of order; each must be above the one before")
-    return edges
-
-
-_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), AfterValidator(abs)]  # abs: -0.0 hashes as 0.0
-_Share = Annotated[_Amount, Field(le=1)]
-_Level = Annotated[int, Field(ge=2, le=5)]
-_Four = Field(min_length=4, max_length=4)
-
-
-class _Ladder(TypedDict):
-    edges: Annotated[list[_Amount], _Four, AfterValidator(_rising)]
-
-
-class _ShareLadder(TypedDict):
-    edges: Annotated[list[_Share], _Four, AfterValidator(_rising)]
-
-
-class EventSettings(TypedDict):
-    min_level: _Level
-    gt_percentile: Annotated[_Amount, Field(ge=50, le=100)]
-    min_gt_clips: Annotated[int, Field(ge=1, le=10**9)]
-
-
-class GroundTruthSettings(TypedDict):
-    fps_tolerance: _Share
-    too_smooth_ratio: _Share
-    unreliable_level: _Level
-
-
-_SECTIONS: dict[str, Any] = {
-    **{axis.name: _ShareLadder if axis.is_flag else _Ladder for axis in AXES},
-    "events": EventSettings,
-    "ground_truth": GroundTruthSettings,
-    "kiva": TypedDict("kiva", {axis.kiva.cut: _Amount for axis in AXES if axis.kiva.cut}),  # type: ignore[operator]
-}
-_STRICT = with_config(ConfigDict(strict=True, extra="forbid"))
-_SCHEMA: TypeAdapter[Any] = TypeAdapter(_STRICT(TypedDict("Thresholds", _SECTIONS)))  # type: ignore[operator]
+if TYPE_CHECKING:  # so that workers need not load the validation
+    from scoring.thresholds_file import EventSettings, GroundTruthSettings
 
 Sections = dict[str, dict[str, Any]]
 
 
-def _hash(values: object) -> str:
+def hash_of_values(values: object) -> str:
     return hashlib.sha256(orjson.dumps(values, option=orjson.OPT_SORT_KEYS)).hexdigest()[:12]
 
 
@@ -79,71 +30,19 @@ class Thresholds:
         return edges
 
     @property
-    def events(self) -> EventSettings:
+    def events(self) -> "EventSettings":
         return self.sections["events"]  # type: ignore[return-value]
 
     @property
-    def ground_truth(self) -> GroundTruthSettings:
+    def ground_truth(self) -> "GroundTruthSettings":
         return self.sections["ground_truth"]  # type: ignore[return-value]
 
     @cached_property
     def hash(self) -> str:
-        return _hash(self.sections)
+        return hash_of_values(self.sections)
 
     def to_toml(self) -> str:
         return "\n".join(
             f"[{name}]\n" + "".join(f"{key} = {value}\n" for key, value in section.items())
             for name, section in self.sections.items()
         )
-
-
-@dataclass(frozen=True)
-class ThresholdsFile:
-    text: str
-    base: Thresholds
-    overrides: dict[str, Sections]  # by glob of cells, in the file's order
-
-    @classmethod
-    def parse(cls, text: str, name: str = "thresholds") -> Self:
-        given = parse_toml(text, name)
-        by_glob = given.pop("cells", {})
-        if not isinstance(by_glob, dict) or not all(isinstance(changes, dict) for changes in by_glob.values()):
-            raise SetupError(f'{name}: cells must hold tables, as in [cells."*/bimanual/*".rigidity].')
-        base = _validated(_overlaid(parse_toml(DEFAULTS_TEXT, "the defaults"), given), name)
-        overrides = {}
-        for glob, changes in by_glob.items():
-            checked = _validated(_overlaid(base, changes), name, "cells", f'"{glob}"')
-            overrides[glob] = {section: {key: checked[section][key] for key in changes[section]} for section in changes}
-        return cls(text, Thresholds(base), overrides)
-
-    def for_cell(self, cell: str) -> Thresholds:
-        thresholds = self.base
-        for glob, changes in self.overrides.items():
-            if matches(cell, [glob]):
-                thresholds = Thresholds(_overlaid(thresholds.sections, changes))
-        return thresholds
-
-    def warnings(self, cells: Collection[str]) -> list[str]:
-        idle = (glob for glob in self.overrides if not any(matches(cell, [glob]) for cell in cells))
-        return [f'The thresholds under [cells."{glob}"] match no cell.' for glob in idle]
-
-    @cached_property
-    def hash(self) -> str:
-        """Of all the values. Without overrides it is also each cell's hash."""
-        return _hash([self.base.sections, list(self.overrides.items())]) if self.overrides else self.base.hash
-
-
-def _overlaid(base: Sections, changes: dict[str, Any]) -> Sections:
-    return base | {
-        name: base.get(name, {}) | change if isinstance(change, dict) else change for name, change in changes.items()
-    }
-
-
-def _validated(sections: Sections, name: str, *within: str) -> Sections:
-    try:
-        checked: Sections = _SCHEMA.validate_python(sections)
-    except ValidationError as error:
-        raise SetupError(
-            f"{name}: {explain(error, within)}.\nCorrect it; `physgrade thresholds` lists the keys."
-        ) from None
-    return checked

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.storage.catalog import Catalog, clips_table, require_not_newer
 from tasks.storage.files import file_hash, sha256, write_atomically
 from tasks.storage.history import record_path, write_run
@@ -40,7 +40,7 @@ def land(
     old = Catalog.from_bytes(cells, clips) if cells and clips else Catalog()
     catalog = old.with_scores(
         {cell: result.row for cell, result in scored.items()},
-        [clips_table(cell, result.clips) for cell, result in scored.items()],
+        clips_table({cell: result.clips for cell, result in scored.items()}),
     ).with_states(record.cells)
     intact = {name: content for name, content in stored.items() if content}
     files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scoring import RULES_VERSION
 from scoring.errors import SetupError
 from scoring.names import matches
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.request import Request
 from tasks.storage.inputs import CellInputs, Listing
 from tasks.storage.output import OutputFolder

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from scoring.errors import SetupError, cause_of
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.fan_out import FanOut, Observer
 from tasks.plan import Plan, make_plan, set_back
 from tasks.request import Request

@@ -6,7 +6,7 @@ from typing import Self
 
 from scoring import RULES_VERSION
 from scoring.errors import SetupError
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.storage import history
 from tasks.storage.output import OutputFolder
 from tasks.storage.records import RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, RunRecord, now

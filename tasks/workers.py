@@ -94,6 +94,7 @@ def _prepare(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=die_with_parent, daemon=True).start()
+    os.nice(10)  # the parent's one thread of Prefect work is the longest chain, and must not queue for a core
     gc.set_threshold(200_000)  # records make no cycles, so looking for them often only costs time
 
 

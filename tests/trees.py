@@ -12,7 +12,7 @@ from scoring.cell import Scores
 from scoring.formats import read_table
 from scoring.records import scored_lines
 from scoring.summary import summarise
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.request import Request
 from tasks.run import Run
 

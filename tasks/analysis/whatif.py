@@ -11,7 +11,7 @@ from scoring.columns import cell_row, clip_columns
 from scoring.errors import InputError, SetupError
 from scoring.names import BASELINE_METHOD
 from scoring.summary import summarise
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from scoring.wording import counted
 from tasks.analysis.stored import CLIP_COLUMNS, current_cells, notes_on, scored_cell
 from tasks.storage.output import OutputFolder

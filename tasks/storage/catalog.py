@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from scoring import FORMAT_VERSION, schemas
+from scoring.columns import Columns
 from scoring.errors import SetupError, require_known_format
 from scoring.names import parts_of
 from tasks.storage.output import CELLS, CLIPS, MANIFEST, OutputFolder
@@ -31,17 +32,17 @@ class Catalog:
     def from_bytes(cls, cells: bytes, clips: bytes) -> Self:
         return cls(_rows(cells), _read(clips, CLIPS, schemas.CLIPS))
 
-    def with_scores(self, rows: Mapping[str, Row | None], clips: list[pa.Table]) -> "Catalog":
-        """Replaces those cells' scores. A row of None takes them away."""
+    def with_scores(self, rows: Mapping[str, Row], clips: pa.Table) -> "Catalog":
+        """Replaces those cells' scores."""
         if not rows:
             return self
         others = self.clips.filter(pc.invert(_is_of(self.clips, list(rows))))
-        cells = self.cells | {cell: _declared(cell, row or {}) for cell, row in rows.items()}
-        return Catalog(dict(sorted(cells.items())), _by_cell(pa.concat_tables([others, *clips])))
+        cells = self.cells | {cell: _declared(cell, row) for cell, row in rows.items()}
+        return Catalog(dict(sorted(cells.items())), _by_cell(pa.concat_tables([others, clips])))
 
     def with_scores_from(self, other: "Catalog", cells: list[str]) -> "Catalog":
         return self.with_scores(
-            {cell: other.cells[cell] for cell in cells}, [other.clips.filter(_is_of(other.clips, cells))]
+            {cell: other.cells[cell] for cell in cells}, other.clips.filter(_is_of(other.clips, cells))
         )
 
     def with_states(self, records: list[CellRecord]) -> "Catalog":
@@ -68,12 +69,14 @@ class Catalog:
         return {MANIFEST: self.manifest(), CELLS: _write(cells), CLIPS: _write(self.clips)}
 
 
-def clips_table(cell: str, columns: Mapping[str, list[Any]]) -> pa.Table:
-    constants = {"cell": cell, **parts_of(cell), "state": None}
-    count = len(columns["video"])
-    return pa.Table.from_pydict(
-        {name: [value] * count for name, value in constants.items()} | dict(columns), schemas.CLIPS
-    )
+def clips_table(by_cell: Mapping[str, Columns]) -> pa.Table:
+    columns: Columns = {name: [] for name in schemas.CLIPS.names}
+    for cell, clips in by_cell.items():
+        for name, value in {"cell": cell, **parts_of(cell), "state": None}.items():
+            columns[name] += [value] * len(clips["video"])
+        for name, values in clips.items():
+            columns[name] += values
+    return pa.Table.from_pydict(columns, schemas.CLIPS)
 
 
 def require_not_newer(path: Path) -> None:

@@ -83,12 +83,15 @@ class OutputFolder:
         self._finish_landing()
 
     def _finish_landing(self) -> None:
-        files = [Path(folder, name) for folder, _, names in os.walk(self._landing) for name in names]
-        # The run's record, which is in the store, lands after the files that it describes.
-        for file in sorted(files, key=lambda file: file.is_relative_to(self._landing / self.store.name)):
-            target = self.root / file.relative_to(self._landing)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        folders = [
+            (Path(folder).relative_to(self._landing), names) for folder, _, names in os.walk(self._landing) if names
+        ]
+        # The run's record lands after the files that it describes.
+        for folder, names in sorted(folders, key=lambda found: self.root / found[0] == self.runs):
+            staged, target = self._landing / folder, self.root / folder
+            target.mkdir(parents=True, exist_ok=True)
+            for name in names:
+                (staged / name).replace(target / name)
         shutil.rmtree(self._landing, ignore_errors=True)
 
     def require_writable(self, cell: str) -> None:

@@ -11,7 +11,8 @@ from scoring import FORMAT_VERSION
 from scoring.errors import SetupError
 from scoring.names import RESULTS
 from scoring.text import read_settings
-from scoring.thresholds import Thresholds, ThresholdsFile
+from scoring.thresholds import Thresholds
+from scoring.thresholds_file import ThresholdsFile
 from tasks.storage.files import write_atomically
 from tasks.storage.history import runs
 from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_versioned, thresholds_path

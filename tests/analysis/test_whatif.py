@@ -6,7 +6,7 @@ import pytest
 
 from physgrade.cli import app
 from scoring.errors import SetupError
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.analysis import compare_stored, diff_stored
 from tasks.analysis.whatif import whatif_stored
 from tests.analysis.folders import at_levels, scored

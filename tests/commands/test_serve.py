@@ -16,7 +16,7 @@ import pytest
 from prefect.client.schemas import filters
 
 from deployments.definitions import label_of, prefect_yaml
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.storage import history
 from tasks.storage.output import OutputFolder
 from tests.runs.test_hard_faults import is_gone

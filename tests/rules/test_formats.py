@@ -10,7 +10,7 @@ from scoring.errors import InputError
 from scoring.formats import read_table
 from scoring.names import episode_of
 from scoring.records import scored_lines
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tests.trees import DENSE, clip, jsonl, random_clips, raw_files
 
 CLEAN = raw_files(random_clips(1, roughness=2))

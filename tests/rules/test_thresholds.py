@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scoring.errors import SetupError
-from scoring.thresholds import DEFAULTS_TEXT, ThresholdsFile
+from scoring.thresholds_file import DEFAULTS_TEXT, ThresholdsFile
 from tasks.storage.settings import load_thresholds
 
 TUNED = "[rigidity]\nedges = [5, 10, 15, 35]\n"
