@@ -23,7 +23,7 @@ from deployments.server import own_server, server_home
 from deployments.session import connected_to, require_answer
 from deployments.watch import ThresholdsWatch
 from scoring.errors import PhysgradeError, SetupError, TransientError
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.notify import notify
 from tasks.request import Request
 from tasks.storage import history

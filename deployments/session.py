@@ -13,6 +13,7 @@ _NO_TELEMETRY = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }
+_TASK_LEVEL = "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL"
 _CONSOLE_LEVEL = "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"
 
 
@@ -22,6 +23,7 @@ def load_prefect(verbose: bool) -> str | None:
         os.environ.setdefault(name, value)
     if not verbose and "PREFECT_LOGGING_LEVEL" not in os.environ:
         os.environ.setdefault(_CONSOLE_LEVEL, "CRITICAL")  # the logs still reach the server
+        os.environ.setdefault(_TASK_LEVEL, "WARNING")  # a line for each good cell would bury the failed ones
     gc.disable()  # The import makes millions of objects and no garbage; this halves its time.
     try:
         import prefect.flow_engine

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scoring.errors import SetupError
-from scoring.thresholds import ThresholdsFile
+from scoring.thresholds_file import ThresholdsFile
 from tasks.storage.records import RunRecord
 from tasks.storage.settings import load_thresholds
 

@@ -1,6 +1,8 @@
 """The rows of scored.jsonl."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,10 @@ from scoring.cell import Scores
 from scoring.names import episode_of
 
 _VALUE_KEYS = [axis.value_key for axis in AXES]
-_NAMES = np.array(AXIS_NAMES, object)
-_NO_YES_UNKNOWN = np.array([False, True, None], object)
+_OPENINGS = np.array([b'{"metric":%b,"frames":[' % orjson.dumps(name) for name in AXIS_NAMES], object)
+_BEYOND = (b"false", b"true", b"null")
+_CLOSINGS = np.array([[b',"severity":%d,"beyond_gt":%b},' % (n, word) for word in _BEYOND] for n in range(6)], object)
+_encoded = partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def scored_lines(scores: Scores) -> bytes:
@@ -28,11 +32,11 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
         grades.headline.tolist(),
         np.where(grades.levels > 0, grades.levels, None).T.tolist(),  # type: ignore[call-overload]
         scores.table.values.T.tolist(),
-        scores.is_traced.tolist(),
+        np.where(scores.is_traced, scores.n_events, None).tolist(),  # type: ignore[call-overload]
         _violations(scores),
         strict=True,
     )
-    for clip, (video, severity, headline, levels, values, is_traced, violations) in enumerate(clips):
+    for clip, (video, severity, headline, levels, values, n_events, violations) in enumerate(clips):
         if severity:
             yield {
                 "video": video,
@@ -42,38 +46,22 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
                 "headline": AXIS_NAMES[headline] if severity > 1 else None,
                 "severity_by_metric": dict(zip(AXIS_NAMES, levels, strict=True)),
                 "values": dict(zip(_VALUE_KEYS, values, strict=True)),
-                "n_violation_events": len(violations) if is_traced else None,
+                "n_violation_events": n_events,
                 "violations": violations,
                 "unmeasured": scores.unmeasured(clip) if None in levels else {},
             }
 
 
-def _violations(scores: Scores) -> Iterator[list[dict[str, Any]]]:
-    """Each clip's events. They are made a clip at a time, which keeps them in the processor's cache."""
+def _violations(scores: Scores) -> Iterator[orjson.Fragment]:
+    """Each clip's events. They are most of the file, and joining encoded columns beats making a dict for each."""
     events = scores.events.worst_first()
     beyond = np.where(np.isnan(scores.marks)[events.axis], 2, scores.is_beyond_gt(events))
-    columns = (
-        _NAMES[events.axis],
-        events.first_frame,
-        events.last_frame,
-        events.peak_frame,
-        events.peak_val.round(4),
-        events.severity,
-        _NO_YES_UNKNOWN[beyond],
-    )
-    start = 0
-    for stop in np.cumsum(scores.n_events).tolist():
-        yield [
-            {
-                "metric": metric,
-                "frames": (first, last),
-                "peak_frame": peak_frame,
-                "peak_val": peak_val,
-                "severity": severity,
-                "beyond_gt": beyond_gt,
-            }
-            for metric, first, last, peak_frame, peak_val, severity, beyond_gt in zip(
-                *[column[start:stop].tolist() for column in columns], strict=True
-            )
-        ]
-        start = stop
+    pieces = [b"", b"", b'],"peak_frame":', b"", b',"peak_val":', b"", b""] * len(beyond)
+    if pieces:
+        pieces[0::7] = _OPENINGS[events.axis].tolist()
+        pieces[1::7] = _encoded(np.column_stack([events.first_frame, events.last_frame]))[2:-2].split(b"],[")
+        pieces[3::7] = _encoded(events.peak_frame)[1:-1].split(b",")
+        pieces[5::7] = _encoded(events.peak_val.round(4))[1:-1].split(b",")
+        pieces[6::7] = _CLOSINGS[events.severity, beyond].tolist()
+    for start, stop in pairwise([0, *(7 * np.cumsum(scores.n_events)).tolist()]):
+        yield orjson.Fragment(b"[%b]" % b"".join(pieces[start:stop])[:-1])

@@ -1,18 +1,22 @@
 """A folder as a source: a whole tree, a part of one, or a lone folder of raw files."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from isal import isal_zlib
+
 from scoring.errors import InputError, SetupError
 from scoring.formats.clip import path_in
 from scoring.formats.jsonl import read_records
 from scoring.limits import MAX_FILE_BYTES
 from scoring.names import BASELINE_METHOD, RAW_FILES, RESULTS, cell_in, parts_of, under_method
-from tasks.storage.files import file_hash
 from tasks.storage.inputs import UNREAD, CellInputs, Listing, RawFile, RawFolder, cells_among, may_hold_cells
+
+_CHUNK_BYTES = 2**19
 
 
 class FolderSource:
@@ -131,5 +135,11 @@ def _hashed(paths: dict[str, Path]) -> dict[str, RawFile]:
 
 def _raw_file(path: Path) -> RawFile:
     size = path.stat().st_size if path.is_file() else 0
-    digest = file_hash(path) if path.is_file() and size <= MAX_FILE_BYTES else None
-    return RawFile(path, digest or UNREAD, size, digest)
+    if path.is_file() and size <= MAX_FILE_BYTES:
+        digest, crc = hashlib.sha256(), 0
+        with suppress(OSError), path.open("rb", buffering=0) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                digest.update(chunk)
+                crc = isal_zlib.crc32(chunk, crc)
+            return RawFile(path, digest.hexdigest(), size, crc)
+    return RawFile(path, UNREAD, size)

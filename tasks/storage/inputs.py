@@ -22,7 +22,7 @@ class RawFile:
     path: Path  # where it is, or will be once it is fetched
     key: str  # changes whenever its content does
     size: int
-    sha256: str | None = None  # what the content must hash to, where that is known
+    crc: int | None = None  # of a folder's file as it was listed; its `key` is then its SHA-256
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,8 @@ def _parse(raw: RawFolder, called: str) -> ClipTable:
             contents[name] = file.path.read_bytes()
         except OSError as error:
             raise InputError(f"{called}/{name} cannot be read: {error.strerror}.") from None
-        hashes[name] = sha256(contents[name])
-        if file.key == UNREAD or file.sha256 not in (None, hashes[name]):
+        # The CRC shows that this is still the content that was hashed, at a tenth of the cost of hashing it again.
+        if file.key == UNREAD or file.crc not in (None, isal_zlib.crc32(contents[name])):
             raise InputError(f"{called}/{name} changed during the run. Run again once it is written.")
+        hashes[name] = sha256(contents[name]) if file.crc is None else file.key
     return read_table(contents, raw.cell, called, hash_of(hashes))

@@ -4,12 +4,14 @@ import threading
 
 import pytest
 
-from scoring.errors import SetupError
+from scoring.errors import InputError, SetupError
 from tasks.fan_out import Observer
 from tasks.request import Request
 from tasks.run import Run
 from tasks.storage import history
+from tasks.storage.folder_source import FolderSource
 from tasks.storage.output import OutputFolder
+from tasks.storage.table_cache import TableCache
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_without_prefect, states, visible_files, write_folder
 
 
@@ -112,6 +114,13 @@ def test_a_scheduled_run_that_cannot_start_says_so_in_its_record(source, out):
     record = history.latest_run(OutputFolder(out))
     assert (record.outcome, len(record.cells)) == ("failed", 3)
     assert "is not a folder" in record.error
+
+
+def test_a_file_that_changes_after_it_was_listed_is_not_scored_under_its_old_hash(source, out):
+    inputs = FolderSource(source, None, out).list_cells().cells[SVG1]
+    write_folder(source, SVG1, "pred", random_clips(9))
+    with pytest.raises(InputError, match="changed during the run"):
+        TableCache(out).get(inputs.pred, "pred")
 
 
 def test_too_many_tasks_are_refused(source, out, monkeypatch):
