@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -83,15 +84,16 @@ class OutputFolder:
         self._finish_landing()
 
     def _finish_landing(self) -> None:
-        folders = [
-            (Path(folder).relative_to(self._landing), names) for folder, _, names in os.walk(self._landing) if names
-        ]
-        # The run's record lands after the files that it describes.
-        for folder, names in sorted(folders, key=lambda found: self.root / found[0] == self.runs):
-            staged, target = self._landing / folder, self.root / folder
-            target.mkdir(parents=True, exist_ok=True)
-            for name in names:
+        def move(staged: Path) -> None:
+            (target := self.root / staged.relative_to(self._landing)).mkdir(parents=True, exist_ok=True)
+            for name in folders[staged]:
                 (staged / name).replace(target / name)
+
+        folders = {Path(folder): names for folder, _, names in os.walk(self._landing) if names}
+        records = {self._landing / self.runs.relative_to(self.root)}
+        with ThreadPoolExecutor(4) as threads:  # replacing a file waits for the disk
+            list(threads.map(move, folders.keys() - records))
+            list(threads.map(move, folders.keys() & records))  # after the files that they describe
         shutil.rmtree(self._landing, ignore_errors=True)
 
     def require_writable(self, cell: str) -> None:
