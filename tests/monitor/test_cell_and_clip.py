@@ -102,11 +102,18 @@ def test_an_ambiguous_ground_truth_is_not_drawn(source, scored):
     assert "2 clips for this episode" in traces.about_real
 
 
-def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out):
+@pytest.fixture
+def tuned(tmp_path):
+    """Unlike the defaults, such thresholds can be lost."""
+    (path := tmp_path / "tuned.toml").write_text("[events]\nmin_gt_clips = 21\n")
+    return path
+
+
+def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out, tuned):
     series = {"rigidity": {"per_frame": [1, 1, 1, 1]}, "joint_limit": {"per_frame": [0, 2, 5, 0]}}
     (folder := tmp_path / "kiva" / SVG1 / "pred").mkdir(parents=True)
     (folder / "results.jsonl").write_bytes(jsonl([{"path": f"/data/{SPIKY}", "violations": series}]))
-    run_without_prefect(tmp_path / "kiva", out)
+    run_without_prefect(tmp_path / "kiva", out, thresholds=tuned)
     assert traces_of(stored(out), SPIKY).generated.series["joint_limit"].values.tolist() == [0, 0, 1, 0]
     shutil.rmtree(out / "physgrade" / "thresholds")
     assert list(traces_of(stored(out), SPIKY).generated.series) == ["rigidity"]
@@ -122,7 +129,8 @@ def test_frames_are_counted_in_the_video_when_the_scorer_skipped_some(source, sc
 
 
 @pytest.mark.parametrize(("gone", "name"), [(".physgrade/tables", "traces"), ("physgrade/thresholds", "thresholds")])
-def test_a_clip_stays_whole_without_what_is_stored_for_its_charts(scored, visit, gone, name):
+def test_a_clip_stays_whole_without_what_is_stored_for_its_charts(scored, visit, tuned, gone, name):
+    run_without_prefect(None, scored, thresholds=tuned)
     shutil.rmtree(scored / gone)
     text = text_of(page := visit(SPIKY_PAGE))
     assert SENTENCE in text
