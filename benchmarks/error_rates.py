@@ -38,7 +38,7 @@ def simulate(episodes: int, models: int, trials: int, seed: int = 0, clustered: 
 
     method, baseline = levels(), levels()
     numbers = np.repeat(np.arange(episodes), models) if clustered else None
-    rows = weigh(method, baseline, np.zeros_like(method), baseline, numbers, numbers)
+    rows = weigh(method, baseline, np.zeros_like(method), np.sign(method - baseline), baseline, numbers, numbers)
     tables = [rows[start : start + TABLE_ROWS] for start in range(0, trials, TABLE_ROWS)]
     for table in tables:
         conclude(table)

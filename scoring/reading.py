@@ -38,7 +38,7 @@ def peak_text(event: Event) -> str:
 def summary_caveats(summary: Mapping[str, Any]) -> list[str]:
     """As `caveats`, from score_summary.json."""
     lost = [{"axis": axis, "reason": reason} for axis, reason in summary["lost_axes"].items()]
-    return caveats({"lost_axes": lost, "unreliable_axes": summary["unreliable_axes"]})
+    return caveats({**summary, "lost_axes": lost})
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ CELLS = pa.schema(
         ("fps", _NUMBER),
         ("median_frames", _NUMBER),
         ("record_shape", _TEXT),
+        ("reader_id", _TEXT),
+        ("gt_reader_id", _TEXT),
         ("band_jerk_mps3_from_gt", _NUMBER),
         ("band_source", _TEXT),
         ("gt_fps", _NUMBER),

@@ -24,6 +24,8 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
         "cell": table.cell,
         "band_jerk_mps3_from_gt": scores.band.jerk_mps3,
         "band_source": control.table.cell if control else None,
+        "reader_id": table.reader,
+        "gt_reader_id": control.table.reader if control else None,
         **_rollup(scores, control),
         "worst_5": _worst(scores, 5),
         "n_unscored": int((~is_scored).sum()),

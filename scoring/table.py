@@ -44,6 +44,7 @@ class ClipTable:
     cell: str
     digest: str  # of the raw files' contents
     shape: str | None  # of the records; None if all of them failed
+    reader: str | None  # their `reader_id`s, if they give any
     n_duplicates: int
     videos: list[str]
     failures: list[str | None]  # why the record says that it failed
@@ -64,6 +65,7 @@ class ClipTable:
             self.cell,
             self.digest,
             self.shape,
+            self.reader,
             self.n_duplicates,
             self.videos[rows],
             self.failures[rows],

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+MOSTLY_TOO_SMOOTH = "most clips are too smooth: they may be frozen, which is clean on every axis"
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -32,4 +34,20 @@ def caveats(cell_row: Mapping[str, Any]) -> list[str]:
         f"{axis} is unreliable: real footage scores badly on it too, so the pose reader is at fault"
         for axis in cell_row["unreliable_axes"] or []
     ]
-    return lost + unreliable
+    half = (cell_row["n_clips"] or 0) / 2
+    others = {
+        "most clips were measured on only some of their frames": (cell_row["n_truncated"] or 0) > half,
+        MOSTLY_TOO_SMOOTH: (cell_row["n_too_smooth"] or 0) > half,
+        "its clips and its ground truth were not measured alike (see reader_id), so jerk may not compare": (
+            are_known_to_differ(cell_row["reader_id"], cell_row["gt_reader_id"])
+        ),
+    }
+    return lost + unreliable + [text for text, holds in others.items() if holds]
+
+
+def are_known_to_differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one != other)
+
+
+def p_text(p: float | None) -> str:
+    return "-" if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}"

@@ -24,11 +24,12 @@ def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Ta
             *(f"{count:,}" for count in (len(cell.clips), cell.n_worse, cell.n_better)),
             arrow(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
             ", ".join(f"{cause.kind} {footnotes.marks([cause.text])}" for cause in cell.causes),
+            footnotes.marks(cell.caveats),
         ]
         for cell in cells[:MOST_ROWS]
     ]
-    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "cause"]
-    return Table(first_of(title, len(cells)), header, rows, left=(0, 6))
+    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "cause", ""]
+    return Table(first_of(title, len(cells)), header, rows, left=(0, 6, 7))
 
 
 def clips_table(cells: list[CellChange]) -> Table:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from physgrade.cli.flags import DEFAULT_OUT, Out
-from physgrade.cli.terminal import say, say_json
+from physgrade.cli.terminal import note, say, say_json
 from scoring.names import BASELINE_METHOD
 
 Baseline = Annotated[str, Parameter(help="The method that the others are held against.")]
@@ -44,7 +44,7 @@ def compare(
         say(compare_data.left_out_csv(comparison) if left_out else compare_data.as_csv(comparison))
     else:
         write = {"table": documents.plain, "markdown": documents.markdown, "latex": documents.latex}[format]
-        content = (
-            compare_tables.left_out_table(comparison) if left_out else compare_tables.tables_of(comparison, by_axis)
-        )
-        say(write(*content))
+        tables = compare_tables.for_a_paper if format == "latex" else compare_tables.tables_of
+        say(write(*(compare_tables.left_out_table(comparison) if left_out else tables(comparison, by_axis))))
+        if format == "table" and not left_out and compare_tables.left_out_of(comparison):
+            note("Add --left-out to list the clips that are in no pair.")

@@ -2,6 +2,8 @@
 
 from physgrade.cli.documents import Footnotes, Table
 from scoring.analysis.comparison import EXPLANATION, OMISSIONS, Comparison, Estimate, LeftOut, Row, Tally
+from scoring.axes import AXIS_NAMES
+from scoring.wording import p_text
 
 _NUMBERS = ["pairs", "worse", "tied", "better", "net worse %", "p (Holm)", "conclusion"]
 _SHARES = ["severe %", "baseline %", "real %"]
@@ -33,8 +35,29 @@ def tables_of(comparison: Comparison, by_axis: bool) -> tuple[list[Table], list[
         on_axes(f"Each method {against}, by axis", "method", comparison.methods),
         overall(f"Each method {against}, over all its cells", "method", comparison.methods),
     ]
-    notes = [*footnotes.lines, *comparison.notes, *_left_out_note(comparison), EXPLANATION]
-    return tables, [*notes, f"Signature: {comparison.signature.text}"]
+    return tables, _notes(comparison, footnotes)
+
+
+def for_a_paper(comparison: Comparison, by_axis: bool) -> tuple[list[Table], list[str]]:
+    """Narrow enough for a page, and with the methods first."""
+    footnotes, against = Footnotes(), f"against {comparison.baseline}"
+    header = ["", "pairs", "worse/tied/better", *_NUMBERS[4:], "severe %", "base", "real"]
+
+    def line(name: str, tally: Tally, caveats: list[str]) -> list[str]:
+        pairs, *_, net, p, conclusion, severe, baseline, real = _numbers(tally)
+        counts, marked = f"{tally.worse}/{tally.tied}/{tally.better}", f"{conclusion} {footnotes.marks(caveats)}"
+        return [name, pairs, counts, net, p, marked.strip(), severe, baseline.split()[0], real.split()[0]]
+
+    def table(title: str, rows: list[Row], axis: str | None = None) -> Table:
+        return Table(title, header, [line(row.name, row.tallies[axis], row.caveats) for row in rows], left=(0, 5))
+
+    tables = []
+    for kind, rows, axes in (
+        ("method", comparison.methods, AXIS_NAMES),
+        ("cell", comparison.cells, AXIS_NAMES * by_axis),
+    ):
+        tables += [table(f"Each {kind} {against}", rows), *(table(f"Each {kind}, on {a}", rows, a) for a in axes)]
+    return tables, _notes(comparison, footnotes)
 
 
 def left_out_of(comparison: Comparison) -> list[tuple[Row, LeftOut]]:
@@ -53,8 +76,9 @@ def net_text(estimate: Estimate | None) -> str:
     return _interval(estimate, "+.1f")
 
 
-def p_text(p: float | None) -> str:
-    return "-" if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}"
+def _notes(comparison: Comparison, footnotes: Footnotes) -> list[str]:
+    notes = [*footnotes.lines, *comparison.notes, *_left_out_note(comparison), EXPLANATION]
+    return [*notes, f"Signature: {comparison.signature.text}"]
 
 
 def _numbers(tally: Tally) -> list[str]:
@@ -82,4 +106,4 @@ def _left_out_note(comparison: Comparison) -> list[str]:
     rows = comparison.methods
     counts = {kind: sum(row.n_left_out(kind) for row in rows) for kind in OMISSIONS}
     listed = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return [f"Left out, of both sides and over all methods: {listed}. --left-out lists the clips."] if listed else []
+    return [f"Left out, of both sides and over all methods: {listed}."] if listed else []

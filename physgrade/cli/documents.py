@@ -54,10 +54,9 @@ def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
         lines += [rf"\par\medskip\noindent\textbf{{{_latex_text(t.title)}}}\par\nopagebreak\smallskip"]
         for start in range(0, len(t.rows), _LATEX_ROWS):
             rows = (t.header, *t.rows[start : start + _LATEX_ROWS])
-            # The braces keep a row that begins with [ or * from being read as an option of the line break before it.
-            header, *body = ("{}" + " & ".join(_each(_latex_text, row)) + r" \\" for row in rows)
+            header, *body = map(_latex_row, rows)
             lines += [
-                r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\scriptsize\tabcolsep=3pt%",
                 *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline"),
                 r"\end{tabular}}\par\smallskip",
             ]
@@ -82,7 +81,8 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&#~$@]", r"\\\g<0>", _one_line(text))
 
 
-_LATEX_ROWS = 40
+_LATEX_ROWS, _LATEX_NAME_CHARACTERS = 24, 16
+_ACCENTED = "ÀÁÂÄÇÈÉÊËÍÎÏÑÓÔÖÚÜßàáâãäåçèéêëìíîïñòóôõöøùúûü"
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -95,7 +95,18 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
+def _latex_row(row: Sequence[str]) -> str:
+    name, *rest = _each(_latex_text, row)
+    # A long name gets a line of its own, or the whole table would shrink. Braces keep a short one that begins with
+    # [ or * from being read as an option of the line break before it.
+    is_long = len(row[0]) > _LATEX_NAME_CHARACTERS
+    first = rf"\multicolumn{{{len(row)}}}{{l}}{{{name}}} \\" if is_long else "{}" + name
+    return " & ".join([first, *rest]) + r" \\"
+
+
 def _latex_text(text: str) -> str:
-    """pdfLaTeX stops at a letter that its fonts lack, so what is not ASCII is written as its code point."""
-    escaped = "".join(_LATEX.get(c, c) if " " <= c <= "~" else f"(U+{ord(c):04X})" for c in _one_line(text))
+    """pdfLaTeX stops at a letter that its fonts lack, so an uncommon one is written as its code point."""
+    escaped = "".join(
+        _LATEX.get(c, c) if " " <= c <= "~" or c in _ACCENTED else f"(U+{ord(c):04X})" for c in _one_line(text)
+    )
     return re.sub(r"(?<![\w/-])-(?=\d)", "$-$", escaped).replace("--", "-{}-")

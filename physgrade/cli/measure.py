@@ -71,7 +71,9 @@ def _report(outcomes: list["Outcome"], out: Path) -> None:
     receipts = [outcome.receipt for outcome in outcomes if outcome.receipt]
     n_clips = sum(sum(receipt.n_clips.values()) for receipt in receipts)
     n_failed = sum(len(failures) for receipt in receipts for failures in receipt.failures.values())
+    n_real = sum(receipt.n_clips.get("gt", 0) for receipt in receipts)
     say(f"{counts_text(outcomes)}. They hold {counted(n_clips, 'clip')}, of which {n_failed:,} failed.")
+    say(f"Of those clips, {n_clips - n_real:,} are generated and {n_real:,} are ground truth.")
     if any(not outcome.error for outcome in outcomes):
         say(f"To score them, run: {shlex.join(['physgrade', 'score', str(out)])}")
     for outcome in sorted(outcomes, key=lambda outcome: bool(outcome.error)):

@@ -80,6 +80,6 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
     notes += [f"{number} {caveat}" for caveat, number in numbers.items()]
     if hidden := len(rows) - len(shown):
         marked = sum(bool(caveats(row)) for row in rows) - sum(bool(caveats(row)) for row in shown)
-        more = f", {marked} of them with a lost or unreliable axis" if marked else ""
+        more = f", {marked} of them with a caveat" if marked else ""
         notes.append(f"These are the worst {len(shown)} cells. The monitor has the other {hidden}{more}.")
     return "\n".join([table(header, lines, left=(0, len(header) - 2, len(header) - 1)), "", *notes])

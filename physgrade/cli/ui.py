@@ -18,10 +18,13 @@ def ui(
     from physgrade.monitor.app import create_app, server_of
     from tasks.storage.history import latest_run
     from tasks.storage.output import OutputFolder
+    from tasks.storage.settings import HUB_PREFIX, locate
 
     folder = OutputFolder(out)
     latest_run(folder)  # a mistyped --out is an error, not an empty page
     app = create_app(folder, videos)
     with listen(port, "--port") as listener, suppress(KeyboardInterrupt):
         say(f"The monitor is at {url_of(listener)}. Stop it with Ctrl-C.")
+        if videos and (place := locate(videos)).startswith(HUB_PREFIX):
+            say(f"Videos come from the Hub dataset {place.removeprefix(HUB_PREFIX)}.")
         server_of(app).run([listener])

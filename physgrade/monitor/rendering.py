@@ -62,7 +62,7 @@ _templates = Environment(
 )
 _HELPERS = (
     *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name),
-    *(wording.caveats, wording.counted, wording.duration, wording.share),
+    *(wording.caveats, wording.counted, wording.duration, wording.p_text, wording.share),
     *(reading.amount, reading.figure, reading.frames_text, reading.level_text, reading.peak_text),
 )
 _templates.globals.update({helper.__name__: helper for helper in _HELPERS})

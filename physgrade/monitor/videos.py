@@ -36,7 +36,7 @@ def find_video(place: str, revision: str | None, cell: str, video: str) -> Video
     if file_within(Path(place), below):
         note = f"Found as {below}, outside its cell's folder. Check that it is this method's video."
         return Video(link(f"/videos/{below}"), note)
-    advice = "Name the folder or dataset that has, with: physgrade ui --videos"
+    advice = "Name the folder or dataset that has it, with: physgrade ui --videos"
     return Video(None, f"The folder {short_name(place)} has no video for this clip. {advice}")
 
 

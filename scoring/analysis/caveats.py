@@ -5,7 +5,6 @@ from collections import Counter
 from scoring import wording
 from scoring.analysis.comparison import Row
 from scoring.analysis.pairs import Pairs
-from scoring.axes import AXIS_NAMES
 from scoring.wording import counted
 
 TOO_SMOOTH = "more clips are too smooth than the baseline's: they may be frozen, which is clean on every axis"
@@ -20,7 +19,7 @@ def of_cell(pairs: Pairs) -> list[str]:
     if not pairs.reference:
         return ["not compared: its records and the baseline's are of different shapes, whose numbers do not compare"]
     is_pair = pairs.levels[0] > 0
-    lost_axes = [name for name, lost in zip(AXIS_NAMES, pairs.lost_levels[1:], strict=True) if lost[is_pair].any()]
+    lost_axes = pairs.dropped_axes
     found = {
         f"its scores are stale: {cell.stale}": cell.stale,
         f"the baseline's scores are stale: {baseline.stale}": baseline.stale,
@@ -33,6 +32,8 @@ def of_cell(pairs: Pairs) -> list[str]:
         "the frame rate is unknown: jerk compares only if both sides and the real footage share one": (
             pairs.rate_is_unknown
         ),
+        "in some pairs the two clips were measured on different numbers of frames": pairs.lengths_differ,
+        "its clips and the baseline's were not measured alike (see reader_id)": pairs.readers_differ,
         "the pairing is ambiguous for some clips, which are left out: a cell has their episode more than once": any(
             clip.kind == "ambiguous" for clip in pairs.left_out
         ),
@@ -44,7 +45,9 @@ def of_cell(pairs: Pairs) -> list[str]:
         ),
     }
     texts = [text for text, holds in found.items() if holds]
-    return list(dict.fromkeys([*texts, *wording.caveats(cell.row), *wording.caveats(baseline.row)]))
+    own = wording.caveats(cell.row)
+    theirs = [f"in the baseline, {text}" for text in wording.caveats(baseline.row) if text not in own]
+    return texts + [text for text in own if text != wording.MOSTLY_TOO_SMOOTH or TOO_SMOOTH not in texts] + theirs
 
 
 def of_method(cells: list[Row], n_absent: int) -> list[str]:
@@ -60,4 +63,4 @@ def of_method(cells: list[Row], n_absent: int) -> list[str]:
 
 def withheld(axis: str | None) -> str:
     on_axis = f" on {axis}" if axis else ""
-    return f"it is better{on_axis} in the pairs, but not if the clips that it lost were broken, so that is inconclusive"
+    return f"inconclusive: it is better{on_axis}, but not if the clips that it lost, whole or in part, were broken"

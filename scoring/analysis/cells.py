@@ -24,11 +24,14 @@ class Clips:
     videos: list[str] = field(default_factory=list)
     values: Floats = field(default_factory=lambda: np.empty((len(AXES), 0)))  # axes x clips
     fps: Floats = field(default_factory=lambda: np.empty(0))
+    n_frames_scored: Floats = field(default_factory=lambda: np.empty(0))
     _judged: dict[tuple[Band, str], tuple[Ints, Bools]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, table: ClipTable, thresholds: Thresholds) -> Self:
-        return cls(table.cell, table.videos, kiva.with_cuts_applied(table, thresholds).values, table.fps)
+        return cls(
+            table.cell, table.videos, kiva.with_cuts_applied(table, thresholds).values, table.fps, table.n_frames_scored
+        )
 
     @cached_property
     def keys(self) -> list[str]:

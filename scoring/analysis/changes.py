@@ -38,6 +38,7 @@ class CellChange:
     n_worse: int  # clips whose severity rose
     n_better: int
     clips: list[MovedClip]  # the largest change of severity first; empty if only values or events changed
+    caveats: list[str]  # of the cell, before or after
 
 
 @dataclass(frozen=True)

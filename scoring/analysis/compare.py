@@ -65,10 +65,8 @@ def signature_of(cells: Sequence[ScoredCell], source: str | None, commits: set[s
 def _chosen(cells: Cells, baseline: str, globs: Sequence[str]) -> list[str]:
     methods = sorted({method_of(name) for name, cell in cells.items() if cell})
     if baseline not in methods:
-        raise SetupError(
-            f"No cell of the baseline {baseline!r} has scores. "
-            f"Score it, or name one of these with --baseline: {', '.join(methods)}."
-        )
+        other_way = f", or name one of these with --baseline: {', '.join(methods)}" if len(methods) > 1 else ""
+        raise SetupError(f"No cell of the baseline {baseline!r} has scores. Score it into this folder{other_way}.")
     others = sorted(name for name in cells if method_of(name) != baseline)
     if not others:
         raise SetupError(f"Only the baseline {baseline!r} has scores. Score another method's cells, then compare.")
@@ -94,11 +92,12 @@ def _each_alone(cells: dict[str, Pairs]) -> dict[str, list[Evidence]]:
 
 def _pooled(cells: list[Pairs], episodes: Episodes) -> list[Evidence]:
     nothing = Clips("")
-    ours, theirs, lost, real = map(np.hstack, zip(*(pairs.all_levels for pairs in cells), strict=True))
+    ours, theirs, lost, at_worst, real = map(np.hstack, zip(*(pairs.all_levels for pairs in cells), strict=True))
     return weigh(
         ours,
         theirs,
         lost,
+        at_worst,
         real,
         np.hstack([episodes.of(pairs.baseline.clips if pairs.baseline else nothing) for pairs in cells]),
         np.hstack([episodes.of((pairs.reference and pairs.reference.real) or nothing) for pairs in cells]),

@@ -10,8 +10,9 @@ OMISSIONS: tuple[Omission, ...] = get_args(Omission)
 EXPLANATION = (
     "Each clip is held against the baseline's clip of the same episode, on the axes measured in both and with jerk "
     "against one band. Net worse is (worse - better) / pairs. p is the exact two-sided sign test, Holm-adjusted over "
-    "the rows of its table; over several cells, an episode's pairs count as one piece of evidence. Severe is the share "
-    "at level 4 or 5. Intervals are 95% and not adjusted. Inconclusive does not mean the same."
+    "the rows of its table, where the axes make one table; over several cells, an episode's pairs count as one piece "
+    "of evidence. Severe is the share at level 4 or 5. Intervals are 95% and not adjusted. "
+    "Inconclusive does not mean the same."
 )
 
 

@@ -9,6 +9,7 @@ from scoring.analysis.cells import Cells, ScoredCell, with_severity
 from scoring.analysis.changes import Cause, CauseKind, CellChange, MovedClip
 from scoring.axes import AXIS_NAMES, JERK_ROW
 from scoring.table import Bools, Floats, Ints
+from scoring.wording import caveats
 
 _AXIS_ROWS = list(enumerate(AXIS_NAMES, 1))
 
@@ -56,6 +57,7 @@ def _change(name: str, old: ScoredCell | None, new: ScoredCell | None) -> CellCh
         n_worse=sum(step > 0 for step in steps),
         n_better=sum(step < 0 for step in steps),
         clips=clips,
+        caveats=list(dict.fromkeys(text for side in (new, old) if side for text in caveats(side.row))),
     )
 
 

@@ -1,16 +1,20 @@
 """Pairing a cell's clips with the baseline's, and judging both sides by one measure."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from scoring.analysis.cells import Clips, ScoredCell, with_severity
 from scoring.analysis.comparison import LeftOut
-from scoring.axes import AXES, JERK_ROW
+from scoring.axes import AXES, AXIS_NAMES, JERK_ROW, LEVELS
 from scoring.errors import SetupError
 from scoring.severity import Band
 from scoring.table import Bools, Ints
 from scoring.thresholds import Thresholds
+from scoring.wording import are_known_to_differ
+
+_SAME_LENGTH = 0.9  # the least ratio of two clips' scored frames
 
 
 @dataclass(frozen=True)
@@ -23,15 +27,19 @@ class Pairs:
     levels: Ints  # 0 unless both sides have one
     baseline_levels: Ints
     lost_levels: Ints  # the baseline's, where the method has none; otherwise 0
+    signs_at_worst: Ints  # 1 for worse and -1 for better, had whatever the method lacks been broken
     real_levels: Ints  # a column for each real clip
-    n_too_smooth: tuple[int, int] | None  # the method's and the baseline's
-    rates_differ: bool
-    rate_is_unknown: bool
     left_out: list[LeftOut]
+    n_too_smooth: tuple[int, int] | None = None  # the method's and the baseline's
+    dropped_axes: tuple[str, ...] = ()  # on which, in some pair, only one side has a level
+    rates_differ: bool = False
+    rate_is_unknown: bool = False
+    lengths_differ: bool = False
+    readers_differ: bool = False
 
     @property
-    def all_levels(self) -> tuple[Ints, Ints, Ints, Ints]:
-        return self.levels, self.baseline_levels, self.lost_levels, self.real_levels
+    def all_levels(self) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+        return self.levels, self.baseline_levels, self.lost_levels, self.signs_at_worst, self.real_levels
 
 
 def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
@@ -53,6 +61,7 @@ def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
     ours, too_smooth = cell.clips.judged(reference.band, thresholds)
     theirs, baseline_too_smooth = baseline.clips.judged(reference.band, thresholds)
     ours = ours[:, partners] * has_partner
+    in_either = (ours > 0) | (theirs > 0)
     fps, baseline_fps = cell.clips.fps[partners], baseline.clips.fps
     rates_differ = has_partner & _rates_differ(cell.clips, partners, baseline.clips, thresholds)
     ours[JERK_ROW, rates_differ] = 0
@@ -63,13 +72,23 @@ def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
     is_used = np.zeros(len(cell.clips.videos), bool)
     is_used[partners[is_pair]] = True
     real = (reference.real or Clips("")).judged(reference.band, thresholds)[0]
+    levels, baseline_levels = with_severity(ours * in_both), with_severity(theirs * in_both)
+
+    frames, baseline_frames = cell.clips.n_frames_scored[partners], baseline.clips.n_frames_scored
+    is_short, is_long = frames < _SAME_LENGTH * baseline_frames, baseline_frames < _SAME_LENGTH * frames
+    readers_differ = are_known_to_differ(cell.row["reader_id"], baseline.row["reader_id"])
+    in_doubt = with_severity(theirs * (~in_both | is_short | readers_differ)) > 0
     return Pairs(
         cell,
         baseline,
         reference,
-        levels=with_severity(ours * in_both),
-        baseline_levels=with_severity(theirs * in_both),
+        levels=levels,
+        baseline_levels=baseline_levels,
         lost_levels=np.concatenate([[theirs.max(axis=0) * ~is_pair], theirs * ~in_both]),
+        signs_at_worst=np.where(in_doubt, _if_broken(with_severity(theirs)), np.sign(levels - baseline_levels)),
+        dropped_axes=tuple(compress(AXIS_NAMES, map(np.any, in_either & ~in_both & is_pair))),
+        lengths_differ=bool((is_short | is_long)[is_pair].any()),
+        readers_differ=readers_differ,
         real_levels=with_severity(real * in_both.any(axis=1, keepdims=True)),
         n_too_smooth=(int(too_smooth[partners][has_jerk].sum()), int(baseline_too_smooth[has_jerk].sum()))
         if has_jerk.any()
@@ -79,6 +98,11 @@ def pair(cell: ScoredCell | None, baseline: ScoredCell | None) -> Pairs:
         or bool(has_jerk.any() and reference.band.fps is None),
         left_out=_left_out(cell, is_used, baseline, ambiguous) + _left_out(baseline, is_pair, cell, ambiguous),
     )
+
+
+def _if_broken(baseline_levels: Ints) -> Ints:
+    """The sign of a broken clip against each of these."""
+    return np.sign(LEVELS[-1] - baseline_levels) * (baseline_levels > 0)
 
 
 def _rates_differ(clips: Clips, partners: Ints, baseline: Clips, thresholds: Thresholds) -> Bools:
@@ -114,4 +138,4 @@ def _without_pairs(cell: ScoredCell | None, baseline: ScoredCell | None, reason:
     no_clips = np.zeros((1 + len(AXES), 0), np.int64)
     lost = with_severity(baseline.levels) if baseline else no_clips
     none = np.zeros_like(lost)
-    return Pairs(cell, baseline, None, none, none, lost, no_clips, None, False, False, left_out)
+    return Pairs(cell, baseline, None, none, none, lost, _if_broken(lost), no_clips, left_out)

@@ -8,20 +8,22 @@ from numpy.typing import NDArray
 
 from scoring.analysis.comparison import Estimate, Share, Tally
 from scoring.analysis.statistics import ALPHA, holm, net_interval, sign_test, wilson_interval
-from scoring.axes import LEVELS, SEVERE
+from scoring.axes import SEVERE
 from scoring.table import Ints
 
 
 @dataclass(frozen=True)
 class Evidence:
     tally: Tally
-    nets_at_worst: Ints  # by episode, had every clip that the method lost been broken
+    nets_at_worst: Ints  # by episode, had whatever the method lacks been broken
+    is_in_doubt: bool  # whether that would change any episode
 
 
 def weigh(
     levels: Ints,
     baseline_levels: Ints,
     lost_levels: Ints,
+    signs_at_worst: Ints,
     real_levels: Ints,
     episodes: Ints | None = None,
     real_episodes: Ints | None = None,
@@ -29,7 +31,8 @@ def weigh(
     """One for each row of the levels, which are as in `Pairs`. Without episodes, each clip is one of its own."""
     signs = np.sign(levels - baseline_levels)
     sizes, nets = _by_episode(levels > 0, episodes), _by_episode(signs, episodes)
-    at_worst = nets + _by_episode((lost_levels > 0) & (lost_levels < LEVELS[-1]), episodes)
+    at_worst = _by_episode(signs_at_worst, episodes)
+    is_in_doubt = (at_worst != nets).any(axis=1).tolist()
     n_pairs, worse, better, n_episodes, n_lost = (
         which.sum(axis=1).tolist() for which in (sizes, signs > 0, signs < 0, sizes > 0, lost_levels > 0)
     )
@@ -52,6 +55,7 @@ def weigh(
                 p_value=sign_test(nets[row]) if count else None,
             ),
             at_worst[row],
+            is_in_doubt[row],
         )
         for row, count in enumerate(n_pairs)
     ]
@@ -71,7 +75,7 @@ def conclude(table: list[Evidence]) -> list[int]:
     withheld = [
         row
         for row, p_holm in zip(at_worst, holm(list(at_worst.values())), strict=True)
-        if p_holm >= ALPHA and table[row].tally.conclusion == "better" and table[row].tally.n_lost
+        if p_holm >= ALPHA and table[row].tally.conclusion == "better" and table[row].is_in_doubt
     ]
     for row in withheld:
         table[row].tally.conclusion = "inconclusive"

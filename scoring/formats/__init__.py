@@ -8,7 +8,7 @@ import numpy as np
 from scoring.axes import AXES
 from scoring.errors import InputError
 from scoring.formats import kinescore, kiva
-from scoring.formats.clip import Clip, FieldError, VideoNames
+from scoring.formats.clip import Clip, FieldError, VideoNames, reason_text
 from scoring.formats.jsonl import read_records
 from scoring.formats.npz import Archive
 from scoring.limits import MAX_CLIPS
@@ -36,6 +36,7 @@ def read_table(files: Mapping[str, bytes], cell: str, folder: str, digest: str) 
         cell=cell,
         digest=digest,
         shape=shape,
+        reader=reason_text(" + ".join(sorted({clip.reader for clip in rows if clip.reader}))) or None,
         n_duplicates=n_records - len(clips),
         videos=videos,
         failures=[clip.failure for clip in rows],

@@ -26,6 +26,7 @@ class Clip:
 
     failure: str | None = None
     shape: str | None = None  # a failed record holds no numbers, so it has none
+    reader: str | None = None  # what measured it
     values: list[float] = field(default_factory=lambda: [math.nan] * len(AXES))
     reasons: dict[str, str] = field(default_factory=dict)
     fps: float = math.nan

@@ -34,9 +34,9 @@ def read_clip(record: Record) -> Clip:
         return Clip(failure=reason_text(reason or "the record says that it failed"))
 
     metrics, facts = section(record, "metrics") or record, section(record, "clip") or record
-    run = record.get("run")
-    is_ours = type(run) is dict and str(run.get("suite_id")).startswith(OWN_SHAPE)
-    clip = Clip(shape=OWN_SHAPE if is_ours else SHAPE, fps=_rate(facts))
+    run = run if type(run := record.get("run")) is dict else {}
+    clip = Clip(shape=OWN_SHAPE if str(run.get("suite_id")).startswith(OWN_SHAPE) else SHAPE, fps=_rate(facts))
+    clip.reader = reader if type(reader := run.get("reader_id")) is str else None
     for row, axis in enumerate(AXES):
         value = metrics.get(axis.metric)
         if problem := why_invalid(axis, value):

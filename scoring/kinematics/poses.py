@@ -35,6 +35,10 @@ class Poses:
         return {key: array for key, array in (("q", self.q), ("keypoints", self.keypoints)) if array is not None}
 
     @property
+    def positions_from(self) -> str:
+        return "q" if self.keypoints is None else "keypoints"
+
+    @property
     def n_frames(self) -> int:
         return len(next(iter(self.given.values())))
 

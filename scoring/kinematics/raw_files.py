@@ -19,15 +19,19 @@ from scoring.names import ARCHIVE, INDEX, RESULTS
 class RawFiles:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
+        # The settings that the four axes depend on. Cells that differ in them are marked when they meet.
+        setup = robot.settings.model_dump(exclude={"urdf", "feet", "spheres"})
+        self._setup = hashlib.sha256(orjson.dumps([robot.name, setup])).hexdigest()[:8]
         self._files = {name: io.BytesIO() for name in (RESULTS, INDEX, ARCHIVE)}
         self._archive = zipfile.ZipFile(self._files[ARCHIVE], "w")
 
-    def add(self, video: str, poses: Poses) -> None:
+    def add(self, video: str, poses: Poses) -> Measured:
         measured = measure_clip(poses, self._robot)
         facts = {"fps": poses.fps, "dt": 1 / poses.fps, "n_frames": poses.n_frames}
-        self._add_record(video, "ok", measured, clip=facts | {"stride": 1}, coverage=_coverage(poses))
+        run = {"reader_id": f"{poses.positions_from} {self._setup}"}
+        self._add_record(video, "ok", measured, run, clip=facts | {"stride": 1}, coverage=_coverage(poses))
         if not measured.traces:
-            return
+            return measured
         clip_id, about = hashlib.sha256(video.encode()).hexdigest()[:16], {}
         for key, trace in measured.traces.items():
             np.save(member := io.BytesIO(), trace.astype("<f4"))
@@ -36,23 +40,24 @@ class RawFiles:
             metric = METRICS[key]
             about[key] = {"units": metric.unit, "length": len(trace), "first_frame_index": metric.first_frame}
         self._add_line(INDEX, {"video": video, "clip_id": clip_id, **facts, "traces": about})
+        return measured
 
     def add_failure(self, video: str, error: str) -> None:
         nothing = Measured(reasons=dict.fromkeys(METRICS, "degenerate_input:the clip failed"))
         self._add_record(
-            video, "failed", nothing, error=error, clip={}, coverage={"n_frames_scored": 0, "gate_coverage": 0.0}
+            video, "failed", nothing, {}, error=error, clip={}, coverage={"n_frames_scored": 0, "gate_coverage": 0.0}
         )
 
     def finish(self) -> dict[str, bytes]:
         self._archive.close()
         return {name: file.getvalue() for name, file in self._files.items()}
 
-    def _add_record(self, video: str, status: str, measured: Measured, **more: Any) -> None:
+    def _add_record(self, video: str, status: str, measured: Measured, run: dict[str, str], **more: Any) -> None:
         record = {
             "video": video,
             "status": status,
             **more,
-            "run": {"robot": self._robot.name, "suite_id": SUITE_ID},
+            "run": {"robot": self._robot.name, "suite_id": SUITE_ID, **run},
             "metrics": dict.fromkeys(METRICS) | measured.values,
             "metrics_unavailable": measured.reasons,
         }

@@ -22,6 +22,7 @@ CLIP_COLUMNS = [
     *(axis.value_key for axis in AXES),
     *(f"severity_{axis.name}" for axis in AXES),
     "fps",
+    "n_frames_scored",
     "n_violation_events",
     "n_beyond_gt",
 ]
@@ -32,6 +33,8 @@ def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
     status = Status.of(out)
     if not any(cell.scores for cell in status.cells):
         advice = "Wait for the run in progress" if status.run.outcome == "running" else "Run `physgrade score` first"
+        if status.run.failures:
+            advice = "Every cell failed, and `physgrade status` says why"
         raise SetupError(f"{out.root} has no scores yet. {advice}.")
     return status, cells_of(out, status.run, status.cells)
 
@@ -71,10 +74,10 @@ def scored_cell(
 ) -> ScoredCell:
     """`numbers` has a row for each of CLIP_COLUMNS, with NaN for null."""
     assert record.scores
-    values, levels, (fps, n_events, n_beyond_gt) = numbers[: len(AXES)], numbers[len(AXES) : -3], numbers[-3:]
+    values, levels, (fps, n_frames, n_events, n_beyond_gt) = np.split(numbers, [len(AXES), 2 * len(AXES)])
     return ScoredCell(
         row,
-        Clips(record.cell, videos, values, fps),
+        Clips(record.cell, videos, values, fps, n_frames),
         np.fmax(levels, 0).astype(np.int64),
         int(np.fmax(n_events, 0).sum()),
         int(np.fmax(n_beyond_gt, 0).sum()),

@@ -72,7 +72,7 @@ def find_clips(cells: list[StoredCell], name: str) -> Search:
 
 def _search(cells: list[StoredCell], name: str) -> Search:
     search = Search([], [])
-    piece = episode_of(name) if "/" in name else name  # a quick first test: the video must hold it
+    piece = name.rpartition("/")[2]  # a quick first test: the video must hold it
     for cell in cells:
         try:
             videos = _scored_videos(cell) + [clip["video"] for clip in cell.summary["unscored"]]
@@ -82,9 +82,13 @@ def _search(cells: list[StoredCell], name: str) -> Search:
         search.found.extend(
             (cell, video)
             for video in videos
-            if piece in video and (name in (video, episode_of(video)) or name.endswith(f"/{video}"))
+            if piece in video and (name in (video, episode_of(video)) or _one_ends_the_other(name, video))
         )
     return search
+
+
+def _one_ends_the_other(name: str, video: str) -> bool:
+    return name.endswith(f"/{video}") or video.endswith(f"/{name}")
 
 
 def _scored_videos(cell: StoredCell) -> list[str]:

@@ -10,8 +10,11 @@ from pathlib import Path
 from scoring.errors import SetupError
 from scoring.names import ARCHIVE, cell_in, dataset_path, episode_of, parts_of
 
-_WORD_GT = re.compile(r"(?:^|[-_./ ])gt(?:[-_./ ]|$)", re.IGNORECASE)
-_WITHIN_A_CELL = re.compile(r"iter_.*|episode_.*|pred|gt", re.IGNORECASE)
+_GT = "gt|ground[-_ ]?truth"
+_WORD_GT = re.compile(rf"(?:^|[-_./ ])(?:{_GT})(?:[-_./ ]|$)", re.IGNORECASE)
+_GT_FOLDER = re.compile(_GT, re.IGNORECASE)
+_ROLE_FOLDER = re.compile(f"pred|{_GT}", re.IGNORECASE)
+_WITHIN_A_CELL = re.compile(f"iter_.*|episode_.*|pred|{_GT}", re.IGNORECASE)
 _SUFFIX = re.compile(r"(?:\.mp4)?\.npz$", re.IGNORECASE)  # np.savez adds its suffix to a video's name
 
 
@@ -33,7 +36,7 @@ def find_pose_cells(folder: Path) -> dict[str, list[PoseFile]]:
             raise SetupError(f"{str(path)!a} cannot name a clip. Give it a printable name.")
         cell, name = _split(below_top, top)
         *folders, file = name.split("/")
-        role = "gt" if _WORD_GT.search(file) or "gt" in map(str.lower, folders) else "pred"
+        role = "gt" if _WORD_GT.search(file) or any(map(_GT_FOLDER.fullmatch, folders)) else "pred"
         cells.setdefault(cell, []).append(PoseFile(f"{dataset_path(cell)}/{_as_video(name)}", role, name, path))
     if not cells:
         raise SetupError(f"{folder} has no pose files. Save one for each video: CELL/episode_0/pred_all_views.npz")
@@ -55,8 +58,10 @@ def _split(path: str, top: Path) -> tuple[str, str]:
         return cell, whole.rpartition(f"/{cell}/")[2]
     parts = path.split("/")
     has_own_folder = episode_of(f"*/{_as_video(parts[-1])}") == "*"  # such as pred_all_views
-    folders = list(takewhile(lambda name: not _WITHIN_A_CELL.fullmatch(name), parts[: -2 if has_own_folder else -1]))
-    return "/".join(folders) or top.name.lstrip(".") or "poses", "/".join(parts[len(folders) :])
+    role = parts[:1] if _ROLE_FOLDER.fullmatch(parts[0]) else []  # as in pred/NAME, with its twin gt/NAME
+    path_to_it = parts[len(role) : -2 if has_own_folder else -1]
+    folders = list(takewhile(lambda name: not _WITHIN_A_CELL.fullmatch(name), path_to_it))
+    return "/".join(folders) or top.name.lstrip(".") or "poses", "/".join(role + parts[len(role) + len(folders) :])
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 from scoring.errors import InputError
 from scoring.kinematics import SUITE_ID
@@ -12,6 +13,8 @@ from scoring.limits import MAX_CLIPS, MAX_POSE_BYTES, MAX_POSE_FOLDER_FRAMES
 from tasks.storage.files import file_hash, hash_of, sha256, write_atomically
 from tasks.storage.poses import PoseFile
 from tasks.storage.poses_output import Receipt
+
+_SUSPECT_RESIDUAL_MM = 30
 
 
 def blank_receipt(files: list[PoseFile], robot: Robot) -> Receipt:
@@ -25,6 +28,7 @@ def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Pa
     """Gives the receipt back filled in."""
     _check_listing(files)
     sources: Counter[str] = Counter()
+    residuals_mm = []
     for role in sorted({file.role for file in files}):
         raw, n_frames = RawFiles(robot), 0
         chosen = [file for file in files if file.role == role]
@@ -38,8 +42,9 @@ def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Pa
                 continue
             if (n_frames := n_frames + poses.n_frames) > MAX_POSE_FOLDER_FRAMES:
                 raise InputError(f"it is over the limit of {MAX_POSE_FOLDER_FRAMES:,} frames. Split the cell.")
-            raw.add(file.video, poses)
-            sources["q" if poses.keypoints is None else "keypoints"] += 1
+            if (residual_mm := raw.add(file.video, poses).values.get("rigidity_residual_mm")) is not None:
+                residuals_mm.append(residual_mm)
+            sources[poses.positions_from] += 1
         for name, content in raw.finish().items():
             write_atomically(staged / role / name, content)
             receipt.files[f"{role}/{name}"] = sha256(content)
@@ -47,6 +52,11 @@ def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Pa
         receipt.warnings.append(
             f"positions come from `keypoints` in {sources['keypoints']} of its clips and from `q` in {sources['q']}. "
             "Their noise differs, so their jerk does not compare. Give all the clips the same arrays."
+        )
+    if residuals_mm and (typical_mm := median(residuals_mm)) > _SUSPECT_RESIDUAL_MM:
+        receipt.warnings.append(
+            f"its bones are typically {typical_mm:.0f} mm off their lengths in the URDF. "
+            "Check the order and the scale of `keypoints`, and that this is the right robot."
         )
     return receipt
 

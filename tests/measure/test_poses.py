@@ -121,6 +121,14 @@ def test_a_folder_called_output_above_the_poses_is_no_cell(tmp_path):
     assert list(find_pose_cells(top)) == ["one", "two"]
 
 
+def test_a_run_under_pred_and_its_twin_under_gt_are_one_cell_apart_from_other_runs(tmp_path):
+    for path in ("pred/a/0.npz", "gt/a/0.npz", "pred/b/episode_1/poses.npz", "b/episode_1/ground_truth.npz"):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).touch()
+    roles = {cell: sorted(file.role for file in files) for cell, files in find_pose_cells(tmp_path).items()}
+    assert roles == {"a": ["gt", "pred"], "b": ["gt", "pred"]}
+
+
 def test_hidden_files_traces_and_circular_links_are_no_poses(tmp_path):
     touch(tmp_path, "cell/._0_pred.npz", "cell/pred/traces.npz", "cell/0_pred.mp4")
     (tmp_path / "cell/again").symlink_to(tmp_path)

@@ -12,10 +12,8 @@ from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
 from scoring.analysis.changes import Diff
 from scoring.errors import SetupError
-from scoring.wording import caveats
 from tasks.analysis import diff_stored
 from tasks.storage import history
-from tasks.storage.catalog import cell_rows_of
 from tasks.storage.output import OutputFolder
 from tasks.storage.records import CellState, RunRecord
 
@@ -55,7 +53,6 @@ def _changes(out: OutputFolder, run: RunRecord, cell: str | None, page: int) -> 
     """The changed cells, or the moved clips of one of them."""
     try:
         diff = diff_of(out, run)
-        rows = cell_rows_of(out, run) if diff.cells else {}
     except SetupError as error:
         return {"diff": None, "diff_error": str(error)}
     opened = next((change for change in diff.cells if change.cell == cell), None)
@@ -64,7 +61,6 @@ def _changes(out: OutputFolder, run: RunRecord, cell: str | None, page: int) -> 
         "changed": page_of(diff.cells, page, CHANGES_A_PAGE),
         "opened": opened,
         "moved": page_of(opened.clips if opened else [], page, CHANGES_A_PAGE),
-        "cell_caveats": defaultdict(list, {name: caveats(row) for name, row in rows.items()}),
     }
 
 
