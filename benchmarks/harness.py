@@ -34,7 +34,7 @@ def running_server(home: Path) -> Iterator[dict[str, str]]:
     from deployments.ports import listen
     from deployments.server import own_server
 
-    with own_server(listen(0, ""), home, temporary=False) as api_url:
+    with own_server(listen(0, ""), home, temporary=False) as (api_url, _):
         yield {"PREFECT_API_URL": api_url}
 
 

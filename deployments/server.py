@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import Popen
 
 import httpx
 from filelock import FileLock
@@ -48,8 +49,8 @@ def server_home() -> Path:
 
 
 @contextmanager
-def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator[str]:
-    """Gives the API's URL once it answers. The child takes the listener over."""
+def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator[tuple[str, "Popen[bytes]"]]:
+    """Gives the API's URL once it answers, and the process. The child takes the listener over."""
     url, log = url_of(listener), home / "server.log"
     environment = (
         _DEFAULTS
@@ -70,10 +71,12 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
             raise SetupError(f"Cannot keep Prefect's database in {home}: {error.strerror}. Set PREFECT_HOME.") from None
         with listener:
             options = {"pass_fds": [listener.fileno()], "env": environment, "stdout": output, "stderr": output}
-            stack.enter_context(child_process("deployments.server_process", str(listener.fileno()), 10, **options))
+            child = stack.enter_context(
+                child_process("deployments.server_process", str(listener.fileno()), 10, **options)
+            )
         _await_answer(f"{url}/api/health", log)
         starting.release()
-        yield f"{url}/api"
+        yield f"{url}/api", child
 
 
 def _drop_large_database(home: Path) -> None:

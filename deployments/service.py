@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import orjson
 from prefect.server.schemas.schedules import CronSchedule
-from prefect.settings import get_current_settings
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, get_current_settings, temporary_settings
 from prefect.states import Cancelled, Crashed
 
 from deployments.control import Control
@@ -61,6 +61,7 @@ class Service:
         self._label = label_of(self._out.root)
         given = request.model_dump(mode="json", exclude_defaults=True)
         self.definitions = definitions(self._label, given, schedule.cron, schedule.timezone)
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
         self.control = Control(self._label, self.definitions)
 
     @contextmanager
@@ -69,18 +70,20 @@ class Service:
         with ExitStack() as stack:
             if listener:
                 home = server_home() / "served" / self._label
-                stack.enter_context(connected_to(stack.enter_context(own_server(listener, home, temporary=False))))
+                api_url, self._children["Prefect's server"] = stack.enter_context(own_server(listener, home, False))
+                stack.enter_context(connected_to(api_url))
             else:
                 require_answer()
             for run in self.control.end_begun_runs(Crashed(message="The service was killed during this run.")):
                 notify(f"physgrade: run {run.name} crashed", f"The service of {self._out.root} was killed during it.")
             self.control.drop_queued_runs()
             stack.callback(self._cancel_begun_runs)
-            self._runner = stack.enter_context(self._runner_process())
+            self._children["The runner"] = stack.enter_context(self._runner_process())
             self._record = ServiceRecord(
                 cron=self._schedule.cron,
                 timezone=self._schedule.timezone,
                 next_run=self._schedule.next_time(),
+                thresholds=self._request.thresholds,
                 monitor_url=monitor_url,
                 prefect_url=str(get_current_settings().ui_url),
             )
@@ -89,10 +92,10 @@ class Service:
 
     def watch(self, on_run: Callable[[RunRecord], None]) -> NoReturn:
         """Goes on until it is interrupted."""
-        path, in_use = self._request.thresholds, last_valid_thresholds(self._out)
+        path, in_use = self._request.thresholds, last_valid_thresholds(self._out, self._request.thresholds)
         thresholds = path and ThresholdsWatch(path, in_use.hash if in_use else "", self._rescore, self._complain)
         finished = history.as_they_finish(self._out)
-        while self._runner.poll() is None:
+        while not (ended := [name for name, child in self._children.items() if child.poll() is not None]):
             try:
                 for record in finished():
                     on_run(record)
@@ -105,8 +108,8 @@ class Service:
                 self._tell(str(error))
                 time.sleep(10)
             time.sleep(_TICK_S)
-        notify("physgrade: the service stopped", f"The runner of {self._out.root} ended.")
-        raise PhysgradeError("The runner ended, perhaps because Prefect's server did. Start the service again.")
+        notify("physgrade: the service stopped", f"{ended[0]} ended, so {self._out.root} is no longer served.")
+        raise PhysgradeError(f"{ended[0]} ended. Start the service again.")
 
     @contextmanager
     def _runner_process(self) -> Iterator["subprocess.Popen[bytes]"]:
@@ -126,11 +129,12 @@ class Service:
             yield runner
 
     def _cancel_begun_runs(self) -> None:
-        with suppress(TransientError):  # the next start ends them
+        # If the server is gone, there is no point in insisting: the next start ends them.
+        with suppress(TransientError), temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}):
             self.control.end_begun_runs(Cancelled(message="The service was stopped."))
 
     def _rescore(self, thresholds: ThresholdsFile) -> None:
-        remember_valid_thresholds(self._out, thresholds)
+        remember_valid_thresholds(self._out, self._request.thresholds, thresholds)
         self.control.announce_new_thresholds()
         self._tell(f"The thresholds changed to {thresholds.hash}. Rescoring.")
 

@@ -72,7 +72,7 @@ def prefect_session(verbose: bool = False) -> Iterator[None]:
             from deployments.ports import listen
             from deployments.server import own_server, server_home
 
-            api_url = stack.enter_context(own_server(listen(0, "PREFECT_API_URL"), server_home(), temporary=True))
+            api_url, _ = stack.enter_context(own_server(listen(0, "PREFECT_API_URL"), server_home(), temporary=True))
             stack.enter_context(connected_to(api_url, has_ui=False))
             stack.callback(_send_what_is_queued)
         yield

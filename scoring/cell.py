@@ -11,9 +11,11 @@ from scoring.errors import InputError
 from scoring.events import Events, find_events, traced_axes
 from scoring.formats.kiva import with_cuts_applied
 from scoring.ground_truth import band_of, marks_of
+from scoring.names import cell_in
 from scoring.severity import Band, Grades, grade
 from scoring.table import Bools, ClipTable, Floats, Ints
 from scoring.thresholds import Thresholds
+from scoring.wording import are_known_to_differ
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Scores:
 
     @classmethod
     def of(cls, generated: ClipTable, real: ClipTable | None, thresholds: Thresholds) -> Self:
+        # The videos are sorted, so if the first and the last are of one cell, all are.
+        if are_known_to_differ(*(ends := [cell_in(generated.videos[end]) for end in (0, -1)])):
+            raise InputError(f"pred/results.jsonl has clips of both {ends[0]} and {ends[1]}. Give each its own folder.")
         generated = with_cuts_applied(generated, thresholds)
         control = None
         if real is not None:

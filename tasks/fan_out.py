@@ -28,6 +28,9 @@ class Observer:
 
     def done(self, cell: str) -> None: ...
 
+    def busy(self, doing: str) -> None:
+        """With something other than cells; "" when that is over."""
+
 
 @dataclass(frozen=True)
 class Batch:

@@ -10,7 +10,7 @@ from scoring.thresholds_file import ThresholdsFile
 from tasks.request import Request
 from tasks.storage.inputs import CellInputs, Listing
 from tasks.storage.output import OutputFolder
-from tasks.storage.records import RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, StoredScores, now
+from tasks.storage.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, StoredScores, now
 
 FORCED = "--force"
 
@@ -89,10 +89,12 @@ def _change(inputs: CellInputs, scores: StoredScores | None, thresholds_hash: st
         return "never scored"
     if scores.signature.rules != RULES_VERSION:
         return RULES_CHANGED
+    if not scores.table:
+        return "the record of its inputs is lost"
     if scores.table != inputs.pred.key:
         return "its inputs changed"
     if scores.gt_table != (inputs.gt.key if inputs.gt else None):
         return "its ground truth changed"
     if scores.signature.thresholds != thresholds_hash:
         return THRESHOLDS_CHANGED
-    return None if out.holds(inputs.cell, scores) else "its outputs are missing or altered"
+    return None if out.holds(inputs.cell, scores) else OUTPUTS_ALTERED

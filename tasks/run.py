@@ -4,20 +4,19 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from scoring.errors import SetupError, cause_of
+from scoring.errors import PhysgradeError, SetupError, cause_of
 from scoring.thresholds_file import ThresholdsFile
 from tasks.fan_out import FanOut, Observer
 from tasks.plan import Plan, make_plan, set_back
 from tasks.request import Request
 from tasks.storage import history
-from tasks.storage.folder_source import FolderSource
-from tasks.storage.inputs import Listing, Source
-from tasks.storage.output import OutputFolder, scored_path, summary_path
-from tasks.storage.records import CellRecord, StoredScores, now
+from tasks.storage.inputs import Source
+from tasks.storage.output import CATALOG_FOLDER, OutputFolder, scored_path, summary_path
+from tasks.storage.records import CellRecord, RunRecord, StoredScores, now
 from tasks.storage.settings import Settings, last_valid_thresholds, load_thresholds, remember_valid_thresholds
+from tasks.storage.sources import open_source, require_cells
 from tasks.work import Job, Scored
 
 if TYPE_CHECKING:  # The Hub's client and pyarrow are slow to import, so they wait until the workers are busy.
@@ -61,7 +60,7 @@ class Run:
             self._read_settings()
         self.out.acquire(self.fan_out.observer.waiting)
         try:
-            self._previous = next(history.runs(self.out), None)
+            self._previous = next(history.runs(self.out), None) or _recovered(self.out)
             self.record = history.next_record(self.out, self._previous, self.request.trigger)
         except BaseException:
             self.out.release()
@@ -108,7 +107,10 @@ class Run:
     def score_cell(self, cell: str) -> None:
         try:
             self.out.require_writable(cell)
-            self._scored[cell] = self.fan_out.score_cell(cell)
+            scored = self.fan_out.score_cell(cell)
+            if not all((self._staged / path).is_file() for path in (scored_path(cell), summary_path(cell))):
+                raise PhysgradeError("its worker wrote to another disk. Choose an --out that every worker shares.")
+            self._scored[cell] = scored
         except Exception as error:
             self._errors[cell] = cause_of(error)
             raise
@@ -126,6 +128,7 @@ class Run:
 
     def push(self) -> None:
         assert self._target
+        self.fan_out.observer.busy("pushing")
         self._target.publish(self.record, self.catalog)
 
     def finish(self) -> None:
@@ -142,9 +145,9 @@ class Run:
         request, record = self.request, self.record
         # Read under the lock, so that after a burst of edits the last run has the last thresholds.
         self.settings, self._thresholds, warnings = self._read_settings()
-        source = _open_source(self.settings, self.out)
+        source = open_source(self.settings, self.out, [cell.cell for cell in record.cells])
         self._listing = listing = source.list_cells()
-        _require_cells(listing, self.settings.source)
+        require_cells(listing, self.settings.source)
         self._known = history.known_cells(self.out, self._previous)
         self.plan = make_plan(self._widened_request(), listing, self._known, self._thresholds, self.out)
         self.out.require_nothing_newer(self.plan.to_score)
@@ -158,10 +161,13 @@ class Run:
         record.source, record.source_commit, record.gt = self.settings.source, listing.commit, self.settings.gt
         record.thresholds_file, record.thresholds_hash = self.settings.thresholds, self._thresholds.hash
         record.warnings = warnings + listing.warnings + self._thresholds.warnings(listing.cells)
+        if record.failed_push and not request.push:
+            record.warnings.append(f"The push of run {record.failed_push} failed. Add --push to send the results.")
+        record.n_listed = len(listing.cells)
         record.selection, record.cells = request.cells, self.plan.before_scoring(self._known)
         with self.out.writing():
             self.settings.remember(self.out)
-            remember_valid_thresholds(self.out, self._thresholds)
+            remember_valid_thresholds(self.out, self.settings.thresholds, self._thresholds)
         return source
 
     def _read_settings(self) -> tuple[Settings, ThresholdsFile, list[str]]:
@@ -170,16 +176,17 @@ class Run:
         try:
             return settings, load_thresholds(settings.thresholds), []
         except SetupError as error:
-            old = Settings.remembered(self.out)
-            may_go_on = request.keep_last_valid_thresholds and old and old.thresholds == settings.thresholds
-            if not may_go_on or not (thresholds := last_valid_thresholds(self.out)):
+            thresholds = last_valid_thresholds(self.out, settings.thresholds)
+            if not (thresholds and request.keep_last_valid_thresholds):
                 raise
             return settings, thresholds, [f"The last valid thresholds were used. {error}"]
 
     def _widened_request(self) -> Request:
         """If more than cells failed last time, a retry has to cover whatever was not scored or published."""
         last = self._previous
-        only_cells_failed = last and last.outcome in ("completed", "failed") and not (last.error or last.push_error)
+        only_cells_failed = (
+            last and last.outcome in ("completed", "failed") and not (last.error or self.record.failed_push)
+        )
         return self.request if only_cells_failed else self.request.model_copy(update={"only_failed": False})
 
     def _job(self, cell: str) -> Job:
@@ -205,18 +212,9 @@ class Run:
         return CellRecord(cell=cell, state="scored", change=change, scores=scores)
 
 
-def _open_source(settings: Settings, out: OutputFolder) -> Source:
-    if not settings.repo:
-        return FolderSource(Path(settings.source), settings.gt, out.root)
-    from tasks.storage.hub_source import HubSource
+def _recovered(out: OutputFolder) -> RunRecord | None:
+    if not (out.root / CATALOG_FOLDER).exists():
+        return None
+    from tasks.storage.recovery import record_from_tables
 
-    return HubSource(settings.repo, settings.revision, out)
-
-
-def _require_cells(listing: Listing, source: str) -> None:
-    if not listing.cells:
-        raise SetupError(
-            f"{source} has no cells: no folder in it holds pred/results.jsonl.\n"
-            "The raw files may be kept apart from the videos. Name the repo or folder that has them; "
-            "copy a Hub bucket to a folder first, with `hf buckets sync hf://buckets/OWNER/NAME FOLDER`."
-        )
+    return record_from_tables(out)

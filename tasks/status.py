@@ -8,8 +8,8 @@ from scoring import RULES_VERSION
 from scoring.errors import SetupError
 from scoring.thresholds_file import ThresholdsFile
 from tasks.storage import history
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, RunRecord, now
+from tasks.storage.output import OutputFolder, scored_path
+from tasks.storage.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, RunRecord, now
 from tasks.storage.service import ServiceRecord
 from tasks.storage.settings import Settings, load_thresholds
 
@@ -26,12 +26,14 @@ class Status:
     @classmethod
     def of(cls, out: OutputFolder) -> Self:
         run, settings = history.latest_run(out), Settings.remembered(out)
-        thresholds, error = None, None
+        service, thresholds, error = ServiceRecord.read(out), None, None
         try:
             thresholds = load_thresholds(settings.thresholds if settings else run.thresholds_file)
+            if service and service.is_running:
+                load_thresholds(service.thresholds)  # a run by hand may have named another file
         except SetupError as invalid:
             error = str(invalid)
-        return cls(run, [_held_against(cell, thresholds) for cell in run.cells], error, ServiceRecord.read(out))
+        return cls(run, [_held_against(cell, thresholds, out) for cell in run.cells], error, service)
 
     @property
     def missed_run(self) -> datetime | None:
@@ -47,11 +49,13 @@ class Status:
         return sorted(cells, key=lambda cell: order.get(cell.state, 2))
 
 
-def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None) -> CellRecord:
+def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None, out: OutputFolder) -> CellRecord:
     if cell.stale or not cell.scores:
         return cell
     if cell.scores.signature.rules != RULES_VERSION:
         return cell.model_copy(update={"stale": True, "change": RULES_CHANGED})
     if thresholds and cell.scores.signature.thresholds != thresholds.for_cell(cell.cell).hash:
         return cell.model_copy(update={"stale": True, "change": THRESHOLDS_CHANGED})
+    if not (out.root / scored_path(cell.cell)).exists():
+        return cell.model_copy(update={"stale": True, "change": OUTPUTS_ALTERED})
     return cell

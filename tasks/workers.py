@@ -1,17 +1,19 @@
 """Where the CPU work runs: local processes or a Dask cluster. Neither kind of worker imports Prefect."""
 
 import gc
+import logging
 import os
 import signal
 import threading
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
 import loky
 
+from scoring import RULES_VERSION
 from scoring.errors import PhysgradeError, SetupError, require_extra
 
 T = TypeVar("T")
@@ -98,6 +100,12 @@ def _prepare(parent: int) -> None:
     gc.set_threshold(200_000)  # records make no cycles, so looking for them often only costs time
 
 
+def _release() -> str:
+    from importlib.metadata import version
+
+    return f"physgrade {version('physgrade')} (rules {RULES_VERSION})"
+
+
 class DaskWorkers:
     """The cluster's workers must have physgrade installed and see the same paths."""
 
@@ -105,11 +113,19 @@ class DaskWorkers:
         require_extra("distributed", "dask")
         import distributed
 
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say what it would
         try:
             self._client: Any = distributed.Client(address, timeout=DASK_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
             self._client.wait_for_workers(1, timeout=60)
-        except (OSError, ValueError):
+        except Exception:  # each kind of bad address has an error of its own
             raise SetupError(f"No Dask scheduler with a worker answers at {address}. Check --dask.") from None
+        try:
+            releases = set(self._client.run(_release).values())
+        except Exception:
+            releases = set()
+        if releases != {_release()}:
+            self.close()
+            raise SetupError(f"Not every Dask worker has {_release()}. Install it on them, and restart them.")
         self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
@@ -120,6 +136,8 @@ class DaskWorkers:
                 result.set_result(done.result())
             except distributed.KilledWorker:
                 result.set_exception(PhysgradeError(_WORKER_DIED))
+            except CancelledError:
+                result.set_exception(PhysgradeError("the Dask scheduler went away. Run again once it is back."))
             except Exception as error:
                 result.set_exception(error)
 

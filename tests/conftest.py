@@ -44,7 +44,7 @@ def prefect_server():
     from deployments.ports import listen
     from deployments.server import own_server
 
-    with own_server(listen(0, ""), _HOME / "shared-server", temporary=False) as api_url:
+    with own_server(listen(0, ""), _HOME / "shared-server", temporary=False) as (api_url, _):
         yield api_url
 
 

@@ -29,11 +29,12 @@ class ProgressBar(Observer):
                 progress.BarColumn(),
                 progress.MofNCompleteColumn(),
                 progress.TimeElapsedColumn(),
+                "{task.fields[also]}",
                 console=Console(stderr=True),
                 transient=True,
                 refresh_per_second=5,
             )
-            self._task = self._bar.add_task("Looking for changes", total=None)
+            self._task = self._bar.add_task("Looking for changes", total=None, also="")
             self._bar.start()
         return self
 
@@ -53,3 +54,7 @@ class ProgressBar(Observer):
     def done(self, cell: str) -> None:
         if self._bar:
             self._bar.advance(self._task)
+
+    def busy(self, doing: str) -> None:
+        if self._bar:
+            self._bar.update(self._task, also=doing and f"{doing}…")

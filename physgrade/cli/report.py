@@ -26,17 +26,18 @@ def report_run(record: RunRecord, rows: Mapping[str, Mapping[str, Any]], out: Ou
         say(f"Not selected, and stale: {counted(left, 'cell')}.")
     if record.push:
         say(push_line(record.push))
-    report_setbacks([cell for cell in selected if cell.error], out)
+    report_setbacks([cell for cell in selected if cell.error], out, was_pushing=bool(record.push))
 
 
-def report_setbacks(cells: list[CellRecord], out: OutputFolder) -> None:
+def report_setbacks(cells: list[CellRecord], out: OutputFolder, was_pushing: bool) -> None:
     if cells:
         say()
     for cell in sorted(cells, key=lambda cell: cell.state == "failed"):
         kept = " Its last good scores are kept, marked stale." if cell.stale else ""
         say(f"{cell.cell} {'failed' if cell.state == 'failed' else 'is missing'}: {cell.error}{kept}")
     if failed := [cell.cell for cell in cells if cell.state == "failed"]:
-        say(f"Then run: {command('score', out, *(['--cells', failed[0]] if len(failed) == 1 else []))}")
+        again = command("score", out, *(["--cells", failed[0]] if len(failed) == 1 else []))
+        say(f"Then run{', with the same push flags' if was_pushing else ''}: {again}")
 
 
 def push_line(push: Push) -> str:

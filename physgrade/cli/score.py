@@ -24,7 +24,9 @@ def run_and_report(request: "Request", verbose: bool) -> int:
 
     with ProgressBar() as progress, Run(request, progress) as run:
         run.prepare()  # before Prefect loads, so that the workers score meanwhile
+        progress.busy("starting Prefect")
         with prefect_session(verbose):
+            progress.busy("")
             from flows.score import score as score_flow
 
             state = score_flow(request, return_state=True)

@@ -75,7 +75,8 @@ def serve(
         say(f"Monitor:  {record.monitor_url}\nPrefect:  {record.prefect_url}")
         say(f"Next run: {record.next_run:%Y-%m-%d %H:%M} {timezone}")
         say(f"Watching: {request.thresholds or 'no thresholds file; give one with --thresholds'}")
-        say(f"Retry:    prefect deployment run physgrade-retry/{service.definitions['retry']['name']}")
+        where = f"PREFECT_API_URL={record.prefect_url}/api " if prefect else ""
+        say(f"Retry:    {where}prefect deployment run physgrade-retry/{service.definitions['retry']['name']}")
         say("The scores are up to date." if is_up_to_date else "The scores are not up to date, so a run starts now.")
         try:
             service.watch(_log_run)

@@ -67,13 +67,15 @@ def _say(status: "Status", out: "OutputFolder") -> None:
 
     cells = status.needing_attention
     say(f"Up to date: {len(status.cells) - len(cells)} of {counted(len(status.cells), 'cell')}.")
+    if (unknown := run.n_listed - sum(cell.state != "missing" for cell in status.cells)) > 0:
+        say(f"Not scored yet: {counted(unknown, 'more cell')} in the source.")
     if stale := [cell for cell in cells if not cell.error]:
         say()
         for cell in stale[:MOST_ROWS]:
             say(f"{cell.cell} is stale: {cell.change}.")
         more = f"{len(stale) - MOST_ROWS} more are stale. " if len(stale) > MOST_ROWS else ""
         say(f"{more}To rescore, run: {command('score', out)}")
-    report_setbacks([cell for cell in cells if cell.error], out)
+    report_setbacks([cell for cell in cells if cell.error], out, was_pushing=bool(run.push))
 
 
 def _when(time: datetime) -> str:

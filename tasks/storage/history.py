@@ -73,6 +73,8 @@ def next_record(out: OutputFolder, previous: RunRecord | None, trigger: str) -> 
     if previous:
         record.source, record.gt, record.catalog = previous.source, previous.gt, previous.catalog
         record.thresholds_file, record.thresholds_hash = previous.thresholds_file, previous.thresholds_hash
+        record.failed_push = previous.id if previous.push_error else None if previous.push else previous.failed_push
+        record.n_listed = previous.n_listed
         record.cells = [cell.model_copy(update={"selected": False}) for cell in previous.cells]
     return record
 

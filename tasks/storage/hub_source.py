@@ -23,10 +23,7 @@ class HubSource:
 
     def list_cells(self) -> Listing:
         listing = self._listing.at(self.repo, str(self.info.sha))
-        files = {
-            path: RawFile(self._out.downloads / sha256(blob.id.encode()), blob.id, blob.size)
-            for path, blob in listing.files.items()
-        }
+        files = self._files_of(listing)
         if listing is not self._listing:
             self._remember(listing)
             for superseded in set(self._out.downloads.glob("*")) - {file.path for file in files.values()}:
@@ -48,6 +45,18 @@ class HubSource:
         """Our own commit changes no raw file, so it needs no listing if it sits right on the commit that was read."""
         if parent == self._listing.commit:
             self._remember(self._listing.model_copy(update={"commit": commit}))
+
+    def cells_changed_at(self, revision: str | None) -> set[str]:
+        """Those whose inputs, as they are at that revision now, are not the ones that were read."""
+        newest = self._listing.at(self.repo, str(self.repo.once(partial(self.repo.info, revision)).sha))
+        read, now = (cells_among(self._files_of(listing)) for listing in (self._listing, newest))
+        return {cell for cell in {*read, *now} if read.get(cell) != now.get(cell)}
+
+    def _files_of(self, listing: HubListing) -> dict[str, RawFile]:
+        return {
+            path: RawFile(self._out.downloads / sha256(blob.id.encode()), blob.id, blob.size)
+            for path, blob in listing.files.items()
+        }
 
     def _remember(self, listing: HubListing) -> None:
         self._listing, content = listing, listing.model_dump_json().encode()

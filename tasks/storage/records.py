@@ -13,6 +13,7 @@ from scoring.wording import counted
 CellState = Literal["scored", "reused", "failed", "missing"]
 Outcome = Literal["running", "completed", "failed", "interrupted"]
 RULES_CHANGED, THRESHOLDS_CHANGED = "the rules changed", "the thresholds changed"
+OUTPUTS_ALTERED = "its outputs are missing or altered"
 _MOST_NAMES = 20
 
 
@@ -80,6 +81,8 @@ class RunRecord(BaseModel):
     selection: list[str] = []
     flow_run_url: str | None = None
     push: Push | None = None
+    failed_push: int | None = None  # the earlier run that tried to push last, if that failed
+    n_listed: int = 0  # cells in the source, also those that no run has scored yet
     catalog: dict[str, str] = {}  # the hashes of the manifest and the two tables, by file name
     cells: list[CellRecord] = []
 

@@ -1,6 +1,8 @@
 """What a commit must hold for a dataset to show this run's results, and everyone else's as they are."""
 
 import tempfile
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,7 +24,7 @@ from tasks.storage.output import (
     summary_path,
     thresholds_path,
 )
-from tasks.storage.records import RunRecord
+from tasks.storage.records import CellRecord, RunRecord
 from tasks.storage.settings import HUB_PREFIX
 
 _CARD, _ATTRIBUTES = "README.md", ".gitattributes"
@@ -37,21 +39,35 @@ class Revision:
         self._repo, self._commit, self._out = repo, commit, out
         self._scratch = Path(tempfile.mkdtemp(dir=out.scratch))
         self._blobs: dict[str, Blob] = {}
+        self.left_alone: set[str] = set()
 
-    def changes(self, record: RunRecord, catalog: Catalog, with_card: bool) -> dict[str, Path]:
-        """The files that differ, by their path in the dataset. Only cells that the run selected and checked count."""
-        good = {cell.cell: cell.scores for cell in record.cells if cell.selected and not cell.error and cell.scores}
-        paths = [
-            path
-            for cell, scores in good.items()
-            for path in (scored_path(cell), summary_path(cell), thresholds_path(scores.signature.thresholds))
-        ]
-        files = {path: self._out.root / path for path in paths}
+    def changes(
+        self, record: RunRecord, catalog: Catalog, with_card: bool, outdated: Callable[[], set[str]]
+    ) -> dict[str, Path]:
+        """The files that differ, by their path in the dataset. Only cells that the run selected and checked count.
+
+        `outdated` gives the cells whose inputs have changed since they were read. It costs requests.
+        """
+        cells = [cell for cell in record.cells if cell.selected]
+        paths = {
+            cell.cell: (
+                scored_path(cell.cell),
+                summary_path(cell.cell),
+                thresholds_path(cell.scores.signature.thresholds),
+            )
+            for cell in cells
+            if cell.scores and not cell.error
+        }
         tables = [f"{CATALOG_FOLDER}/{name}" for name in CATALOG_FILES]
-        self._blobs = self._repo.blobs([*files, *tables, _CARD, _ATTRIBUTES], self._commit)
+        self._blobs = self._repo.blobs({*chain(*paths.values()), *tables, _CARD, _ATTRIBUTES}, self._commit)
+        theirs = self._their_catalog(replaced=set(paths))
 
-        theirs = self._their_catalog(replaced=set(good))
-        merged = theirs.with_scores_from(catalog, list(good)).with_states([c for c in record.cells if c.selected])
+        # Scores from other inputs than ours may be the newer ones.
+        contested = {cell.cell for cell in cells if _has_other_inputs(theirs, cell)}
+        self.left_alone = contested and contested & outdated()
+        good = [cell for cell in paths if cell not in self.left_alone]
+        files = {path: self._out.root / path for cell in good for path in paths[cell]}
+        merged = theirs.with_scores_from(catalog, good).with_states([c for c in cells if c.cell not in self.left_alone])
         # Equal tables are left alone, since another version of pyarrow would write them in other bytes.
         is_same = merged.cells == theirs.cells and merged.clips.equals(theirs.clips)
         for name, content in ({MANIFEST: merged.manifest()} if is_same else merged.files()).items():
@@ -102,6 +118,12 @@ class Revision:
     def _made(self, path: str, content: bytes) -> dict[str, Path]:
         write_atomically(self._scratch / path, content)
         return {path: self._scratch / path}
+
+
+def _has_other_inputs(theirs: Catalog, cell: CellRecord) -> bool:
+    ours = cell.scores.signature.inputs if cell.scores and not cell.error else None
+    published = theirs.cells.get(cell.cell, {}).get("signature")
+    return bool(published and published["inputs"] != ours)
 
 
 def commit_description(record: RunRecord) -> str:

@@ -17,6 +17,7 @@ class ServiceRecord(BaseModel):
     timezone: str
     next_run: datetime
     last_due: datetime | None = None  # the scheduled time that passed last
+    thresholds: Path | None = None
     monitor_url: str
     prefect_url: str
     is_running: bool = True

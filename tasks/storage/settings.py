@@ -1,5 +1,6 @@
 """What an output folder remembers, so that a quick rerun cannot overwrite tuned scores with defaults."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from scoring.names import RESULTS
 from scoring.text import read_settings
 from scoring.thresholds import Thresholds
 from scoring.thresholds_file import ThresholdsFile
-from tasks.storage.files import write_atomically
+from tasks.storage.files import sha256, write_atomically
 from tasks.storage.history import runs
 from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_versioned, thresholds_path
 
@@ -31,9 +32,9 @@ def locate(text: str) -> str:
     """An absolute folder, or `hf://datasets/owner/name`. A folder that exists wins over a repo of the same name."""
     path = Path(text).expanduser()
     if path.is_dir():
-        return str(path.resolve())
+        return os.path.abspath(path)  # noqa: PTH100 - a link into a tree has to keep its place there
     if path.name == RESULTS and path.is_file():
-        return str(path.parent.resolve())
+        return locate(str(path.parent))
     if repo := repo_named(text):
         return HUB_PREFIX + repo
     raise SetupError(f"{text} is not a folder, nor a Hub dataset written as owner/name. Check the path.")
@@ -66,7 +67,7 @@ class Settings(BaseModel):
         if source is None:
             source, revision = old.source, revision or old.revision
         new = cls(source=locate(source), revision=revision, gt=gt or old.gt, thresholds=thresholds or old.thresholds)
-        if new.source != old.source:
+        if Path(new.source).resolve() != Path(old.source).resolve():
             raise SetupError(
                 f"{out.root} holds the scores of {old.source}, not of {new.source}. Choose another --out.\n"
                 f"If the source has only moved, correct it in {out.store / 'settings.json'}."
@@ -75,7 +76,7 @@ class Settings(BaseModel):
             raise SetupError("--gt is for a folder source. On the Hub, each cell's ground truth is in its gt/ folder.")
         if not new.repo and new.revision:
             raise SetupError(f"--revision is for a Hub source, and {new.source} is a folder. Leave it out.")
-        if not new.repo and Path(new.source) == out.root:
+        if not new.repo and Path(new.source).resolve() == out.root:
             raise SetupError(f"--out is the source, {out.root}, which is never written to. Choose another --out.")
         return new
 
@@ -100,13 +101,17 @@ def load_thresholds(path: Path | None) -> ThresholdsFile:
     return ThresholdsFile.parse(read_settings(path), str(path)) if path else ThresholdsFile.parse("")
 
 
-def remember_valid_thresholds(out: OutputFolder, thresholds: ThresholdsFile) -> None:
-    write_atomically(out.store / "last-valid-thresholds.toml", thresholds.text.encode())
+def remember_valid_thresholds(out: OutputFolder, path: Path | None, thresholds: ThresholdsFile) -> None:
+    write_atomically(_last_valid_copy(out, path), thresholds.text.encode())
 
 
-def last_valid_thresholds(out: OutputFolder) -> ThresholdsFile | None:
+def _last_valid_copy(out: OutputFolder, path: Path | None) -> Path:
+    return out.store / "last-valid-thresholds" / f"{sha256(os.fsencode(path or ''))[:12]}.toml"
+
+
+def last_valid_thresholds(out: OutputFolder, path: Path | None) -> ThresholdsFile | None:
     try:
-        return load_thresholds(out.store / "last-valid-thresholds.toml")
+        return load_thresholds(_last_valid_copy(out, path))
     except SetupError:
         return None
 

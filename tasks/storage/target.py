@@ -123,14 +123,20 @@ class Target:
         if self._notes().get("agreed") != self._agreement(push.ref, head, record):
             is_ours = self._notes().get("created") == self.repo.name
             revision = Revision(self.repo, head, self.out)
-            if changes := revision.changes(record, catalog, with_card=is_ours):
+            if changes := revision.changes(record, catalog, is_ours, self._outdated_cells):
                 push.n_files = len(changes)
                 operations = [CommitOperationAdd(path, str(file)) for path, file in changes.items()]
                 parent, head = head, self._commit(push, operations, head, record, self.request.pr and not pull_request)
                 Revision(self.repo, head, self.out).require_files(changes)
                 if self.source and self._is_source and push.ref == (self.source.revision or "main"):
                     self.source.count_as_seen(head, parent)
-            self._note(agreed=self._agreement(push.ref, head, record), created=None)
+            if revision.left_alone:
+                names = ", ".join(sorted(revision.left_alone))
+                record.warnings.append(f"Not pushed, as that could roll back scores of newer raw files: {names}.")
+            else:
+                self._note(agreed=self._agreement(push.ref, head, record))
+            if push.ref == "main":  # which now has its card
+                self._note(created=None)
         page = f"discussions/{push.ref.rpartition('/')[2]}" if push.ref.startswith("refs/pr/") else f"commit/{head}"
         push.revision, push.url = head, f"{self.repo.api.endpoint}/datasets/{self.repo.name}/{page}"
 
@@ -159,6 +165,14 @@ class Target:
         )
         push.ref = commit.pr_revision or push.ref
         return commit.oid
+
+    def _outdated_cells(self) -> set[str]:
+        """Beside the source's own raw files, it is those on main that count, whichever revision was read."""
+        if not self.source:
+            return set()
+        return self.source.cells_changed_at(
+            None if self._is_source and self._branch == "main" else self.source.revision
+        )
 
     def _our_pull_request(self) -> str | None:
         if not self.request.pr:

@@ -170,6 +170,16 @@ def test_its_own_server_refuses_other_sites_and_stops_with_ctrl_c(served, source
     assert len(children) >= 2 and "Traceback" not in service.output
 
 
+def test_the_service_ends_when_one_of_its_processes_does(served, source, out):
+    run_without_prefect(source, out)
+    service = served()
+    [runner] = (
+        c for c in psutil.Process(service.process.pid).children() if "deployments.runner_process" in c.cmdline()
+    )
+    runner.kill()
+    assert service.process.wait(60) == 1 and "The runner ended" in service.output
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

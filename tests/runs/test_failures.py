@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from scoring.errors import InputError, SetupError
+from scoring.errors import InputError, PhysgradeError, SetupError
 from tasks.fan_out import Observer
 from tasks.request import Request
 from tasks.run import Run
@@ -12,6 +12,7 @@ from tasks.storage import history
 from tasks.storage.folder_source import FolderSource
 from tasks.storage.output import OutputFolder
 from tasks.storage.table_cache import TableCache
+from tests.served import wait_for
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_without_prefect, states, visible_files, write_folder
 
 
@@ -121,6 +122,24 @@ def test_a_file_that_changes_after_it_was_listed_is_not_scored_under_its_old_has
     write_folder(source, SVG1, "pred", random_clips(9))
     with pytest.raises(InputError, match="changed during the run"):
         TableCache(out).get(inputs.pred, "pred")
+
+
+def test_a_folder_that_lost_its_store_keeps_the_rows_of_every_cell(source, out):
+    run_without_prefect(source, out)
+    clean = visible_files(out)
+    shutil.rmtree(out / ".physgrade")
+    run_without_prefect(source, out, cells=["svg1"])
+    assert manifest_states(out) == {DENSE: "stale", PISA: "stale", SVG1: "current"}
+    run_without_prefect(source, out)
+    assert visible_files(out) == clean
+
+
+def test_a_cell_whose_files_did_not_arrive_from_its_worker_fails(source, out):
+    with Run(Request(source=str(source), out=out, cells=["svg1"])) as run:
+        run.prepare()
+        wait_for(lambda: list(run.out.scratch.rglob("score_summary.json")), "the worker")[0].unlink()
+        with pytest.raises(PhysgradeError, match="another disk"):
+            run.score_cell(SVG1)
 
 
 def test_too_many_tasks_are_refused(source, out, monkeypatch):

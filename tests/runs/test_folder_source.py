@@ -69,6 +69,39 @@ def test_scores_are_never_put_among_the_raw_files(source, part):
     assert visible_files(source) == before
 
 
+def test_an_output_folder_never_hides_cells(source):
+    with pytest.raises(SetupError, match="holds raw files"):
+        run_without_prefect(source, source / "svg1")
+
+
+def test_a_part_that_was_renamed_or_is_a_link_is_scored_as_in_the_whole(source, tmp_path):
+    (source / "svg1").rename(tmp_path / "other disk")
+    (source / "svg1_v2").symlink_to(tmp_path / "other disk")
+    run_without_prefect(source, tmp_path / "whole")
+    run_without_prefect(source / "svg1_v2", tmp_path / "part")
+    whole, of_part = visible_files(tmp_path / "whole"), visible_files(tmp_path / "part")
+    assert all(of_part[name] == whole[name] for name in (file.replace("svg1", "svg1_v2") for file in FILES))
+
+
+def test_ground_truth_behind_a_broken_link_is_not_replaced_by_a_borrowed_one(source, out):
+    (source / SVG1 / "gt").symlink_to("unmounted")
+    [failure] = run_without_prefect(source, out).failures
+    assert failure.cell == SVG1 and "broken link" in failure.error
+
+
+def test_generated_clips_are_refused_as_ground_truth(source, out):
+    with pytest.raises(SetupError, match="holds generated clips"):
+        run_without_prefect(source / SVG1, out, gt=source / DENSE / "pred")
+
+
+@pytest.mark.parametrize("other", [b"", b'{"video": "pisa/a/output/b/c/d/e.mp4", "no_teleport_frac": 0}\n'])
+def test_a_lone_folder_that_is_emptied_or_mixes_cells_fails_under_its_name(source, tmp_path, out, other):
+    lone = shutil.copytree(source / SVG1 / "pred", tmp_path / "run1")
+    run_without_prefect(lone, out)
+    (lone / "results.jsonl").write_bytes(other and (lone / "results.jsonl").read_bytes() + other)
+    assert states(run_without_prefect(lone, out)) == {SVG1: "failed"}
+
+
 def test_a_source_without_cells_says_where_they_may_be(tmp_path, out):
     (empty := tmp_path / "videos").mkdir()
     with pytest.raises(SetupError, match="kept apart from the videos"):

@@ -6,6 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from scoring.errors import SetupError
+from tasks.request import Request
+from tasks.run import Run
 from tests.runs.test_hub_source import REPO, new_results
 from tests.standin_hub import Faults
 from tests.trees import DENSE, PISA, SVG1, run_without_prefect, states, visible_files
@@ -110,6 +112,35 @@ def test_a_partial_run_never_drops_or_rolls_back_other_cells(hub, out, tmp_path)
     push(out, cells=["pisa"])  # its own svg1 is now out of date
     run_without_prefect(REPO, tmp_path / "clean")
     assert is_published(hub, tmp_path / "clean")
+
+
+@pytest.mark.parametrize("flags", [{}, {"to": "lab/scores"}], ids=str)
+def test_a_slow_run_does_not_roll_back_scores_of_newer_raw_files(hub, out, tmp_path, flags):
+    with Run(Request(source=REPO, out=out, push=True, workers=1, **flags)) as slow:
+        slow.prepare()
+        for cell in slow.plan.to_score:
+            slow.score_cell(cell)
+        slow.land()
+        hub.edit(new_results(SVG1))
+        push(tmp_path / "another machine", **flags)
+        slow.push()
+    assert is_published(hub, tmp_path / "another machine", flags.get("to", REPO))
+    assert SVG1 in slow.record.warnings[0]
+
+
+def test_an_old_revision_does_not_replace_the_scores_on_main(hub, out, tmp_path):
+    old = hub.log()[0].sha
+    hub.edit(new_results(SVG1))
+    push(out)
+    assert push(tmp_path / "old", revision=old).warnings and is_published(hub, out)
+
+
+def test_a_failed_push_is_not_forgotten_by_a_run_without_one(hub, out):
+    hub.set_faults(Faults(errors=[{"status": 500, "kind": "commit", "count": 5}]))
+    push(out)
+    assert all("push of run 1 failed" in run_without_prefect(REPO, out).warnings[0] for _ in range(2))
+    push(out)
+    assert not run_without_prefect(REPO, out).warnings
 
 
 def test_a_partial_run_refuses_to_rebuild_lost_tables_and_a_whole_one_does(hub, out):

@@ -53,11 +53,14 @@ def cluster(tmp_path):
         yield client, workers
 
 
-def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluster, tmp_path, run_module):
+def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluster, tmp_path, run_module, monkeypatch):
     client, workers = cluster
     tree, address = tmp_path / "tree", client.scheduler.address
     run_module("benchmarks.make_dataset", tree, "--methods", 2, "--clips", 0.1)
     run_without_prefect(tree, tmp_path / "local")
+    with monkeypatch.context() as newer, pytest.raises(SetupError, match="Not every Dask worker has"):
+        newer.setattr("tasks.workers.RULES_VERSION", 99)
+        run_without_prefect(tree, tmp_path / "dask", dask=address)
 
     with Run(Request(source=str(tree), out=tmp_path / "dask", dask=address)) as run:
         run.prepare()
