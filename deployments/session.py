@@ -48,9 +48,8 @@ def connected_to(api_url: str, has_ui: bool = True) -> Iterator[None]:
 def require_answer() -> None:
     """Of the user's own server."""
     from prefect.client.orchestration import get_client
-    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}), get_client(sync_client=True) as client:
+    with get_client(sync_client=True) as client:
         try:
             client.hello().raise_for_status()
         except Exception as error:

@@ -42,6 +42,12 @@ def score(request: Request) -> State[Any]:
     return Failed(message=trouble) if (trouble := run.record.trouble) else Completed(message=run.record.counts_text)
 
 
+def score_by_hand(request: Request) -> State[Any]:
+    """For the command line. Prefect would import FastAPI only to record the parameter, a tenth of a quiet run."""
+    by_hand = flow(name=score.name, description=score.description, **_OPTIONS)(lambda: score.fn(request))
+    return by_hand(return_state=True)
+
+
 @flow(name="physgrade-retry", **_OPTIONS)
 def retry(request: Request, cells: list[str] | None = None) -> State[Any]:
     """Reruns the failed cells, or those that `cells` names."""

@@ -27,9 +27,9 @@ def run_and_report(request: "Request", verbose: bool) -> int:
         progress.busy("starting Prefect")
         with prefect_session(verbose):
             progress.busy("")
-            from flows.score import score as score_flow
+            from flows.score import score_by_hand
 
-            state = score_flow(request, return_state=True)
+            state = score_by_hand(request)
             if not run.record.finished:
                 state.result()  # raises what stopped the flow
     report_run(run.record, run.catalog.cells, run.out)
