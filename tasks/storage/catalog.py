@@ -91,11 +91,6 @@ def catalog_of(out: OutputFolder, record: RunRecord) -> Catalog:
     return Catalog.from_bytes(_required(out, record, CELLS), _required(out, record, CLIPS)).with_states(record.cells)
 
 
-def cell_rows_of(out: OutputFolder, record: RunRecord) -> dict[str, Row]:
-    """Only the rows of cells.parquet, which is quicker."""
-    return _rows(_required(out, record, CELLS)) if record.catalog else {}
-
-
 def _required(out: OutputFolder, record: RunRecord, name: str) -> bytes:
     if (content := out.catalog_file(record, name)) is None:
         raise SetupError(f"{name} of run {record.id} in {out.root} is gone or damaged. Run `physgrade score` again.")
