@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from physgrade.cli.documents import Footnotes
 from physgrade.cli.flags import DEFAULT_OUT
 from physgrade.cli.terminal import note, say, table
 from scoring.axes import LEVELS
@@ -61,8 +62,7 @@ def shown_path(path: Path) -> str:
 def _cells_table(rows: list[Mapping[str, Any]]) -> str:
     worst = sorted(rows, key=lambda row: -row["n_severe"] / row["n_clips"])[:MOST_ROWS]
     shown = rows if len(rows) <= MOST_ROWS else worst
-    marks = {caveat: None for row in shown for caveat in caveats(row)}
-    numbers = {caveat: f"[{number}]" for number, caveat in enumerate(marks, 1)}
+    footnotes = Footnotes()
     header = ["cell", "clips", "unscored", *map(str, LEVELS), "4 or 5", "real", "main failure", ""]
     lines = [
         [
@@ -73,12 +73,12 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
             share(row["n_severe"], row["n_clips"]),
             share(row["gt_n_severe"], row["gt_n_clips"]),
             row["main_failure"] or "-",
-            "".join(numbers[caveat] for caveat in caveats(row)),
+            footnotes.marks(caveats(row)),
         ]
         for row in shown
     ]
     notes = ["Clips at each level, from 1 (clean) to 5 (broken); the share severe or broken; the same of real footage."]
-    notes += [f"{number} {caveat}" for caveat, number in numbers.items()]
+    notes += footnotes.lines
     if hidden := len(rows) - len(shown):
         marked = sum(bool(caveats(row)) for row in rows) - sum(bool(caveats(row)) for row in shown)
         more = f", {marked} of them with a caveat" if marked else ""

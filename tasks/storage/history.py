@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from scoring.errors import SetupError
 from tasks.storage.files import write_atomically
-from tasks.storage.output import CELLS, CLIPS, OutputFolder, read_versioned
+from tasks.storage.output import CELLS, CLIPS, OutputFolder, read_model
 from tasks.storage.records import CellRecord, RunRecord, now
 
 KEPT_RUNS = 60
@@ -24,20 +22,14 @@ def record_path(out: OutputFolder, run_id: int) -> Path:
 
 def read_run(out: OutputFolder, run_id: int) -> RunRecord | None:
     """None if the record is absent or damaged."""
-    if (record := _parse(out, run_id)) is None:
+    path = record_path(out, run_id)
+    if (record := read_model(RunRecord, path)) is None:
         return None
     if record.outcome == "running" and (run_id != run_ids(out)[0] or not out.is_busy()):
-        record = _parse(out, run_id) or record  # it may have ended a moment ago
+        record = read_model(RunRecord, path) or record  # it may have ended a moment ago
         if record.outcome == "running":
             record.outcome = "interrupted"
     return record
-
-
-def _parse(out: OutputFolder, run_id: int) -> RunRecord | None:
-    try:
-        return RunRecord.model_validate(read_versioned(record_path(out, run_id)))
-    except ValidationError:
-        return None
 
 
 def runs(out: OutputFolder) -> Iterator[RunRecord]:

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
 
 from scoring.errors import PhysgradeError, SetupError, require_known_format
 from tasks.storage.files import file_hash, sha256
 from tasks.storage.records import RunRecord, StoredScores
+
+Model = TypeVar("Model", bound=BaseModel)
 
 CATALOG_FOLDER = "physgrade"
 MANIFEST, CELLS, CLIPS = CATALOG_FILES = ("manifest.json", "cells.parquet", "clips.parquet")
@@ -146,3 +149,11 @@ def read_versioned(path: Path, called: str | None = None) -> dict[str, Any] | No
         return None
     require_known_format(content.get("format_version"), called or str(path))
     return content
+
+
+def read_model(model: type[Model], path: Path) -> Model | None:
+    """As `read_versioned`, and also None if the file does not fit the model."""
+    try:
+        return model.model_validate(read_versioned(path))
+    except ValidationError:
+        return None

@@ -1,16 +1,15 @@
 """A measured cell on disk: its raw files, and the receipt that says what they were made from."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scoring import FORMAT_VERSION
 from scoring.errors import InputError
 from scoring.names import RAW_FILES, RESULTS
 from tasks.storage.files import file_hash, write_atomically
-from tasks.storage.output import read_versioned
+from tasks.storage.output import read_model
 
 RECEIPT = "measured.json"
 ROLES = ("gt", "pred")
@@ -42,9 +41,7 @@ class CellFolder:
 
     def receipt(self) -> Receipt | None:
         """None if it is absent or damaged."""
-        with suppress(ValidationError):
-            return Receipt.model_validate(read_versioned(self._folder / RECEIPT))
-        return None
+        return read_model(Receipt, self._folder / RECEIPT)
 
     def holds(self, receipt: Receipt) -> bool:
         return all(file_hash(self._folder / path) == digest for path, digest in receipt.files.items())

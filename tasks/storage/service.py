@@ -4,11 +4,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scoring import FORMAT_VERSION
 from tasks.storage.files import write_atomically
-from tasks.storage.output import OutputFolder, is_held, read_versioned
+from tasks.storage.output import OutputFolder, is_held, read_model
 
 
 class ServiceRecord(BaseModel):
@@ -25,11 +25,8 @@ class ServiceRecord(BaseModel):
     @classmethod
     def read(cls, out: OutputFolder) -> Self | None:
         """None if the folder was never served."""
-        try:
-            record = cls.model_validate(read_versioned(out.store / "service.json"))
-        except ValidationError:
-            return None
-        record.is_running = is_held(service_lock(out))
+        if record := read_model(cls, out.store / "service.json"):
+            record.is_running = is_held(service_lock(out))
         return record
 
     def write(self, out: OutputFolder) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scoring import FORMAT_VERSION
 from scoring.errors import SetupError
@@ -16,7 +16,7 @@ from scoring.thresholds import Thresholds
 from scoring.thresholds_file import ThresholdsFile
 from tasks.storage.files import sha256, write_atomically
 from tasks.storage.history import runs
-from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_versioned, thresholds_path
+from tasks.storage.output import CATALOG_FOLDER, OutputFolder, read_model, thresholds_path
 
 HUB_PREFIX = "hf://datasets/"
 DEFAULT_SOURCE = f"{HUB_PREFIX}doanh25032004/video_gen_physics"
@@ -53,10 +53,7 @@ class Settings(BaseModel):
 
     @classmethod
     def remembered(cls, out: OutputFolder) -> Self | None:
-        try:
-            return cls.model_validate(read_versioned(out.store / "settings.json"))
-        except ValidationError:
-            return None
+        return read_model(cls, out.store / "settings.json")
 
     @classmethod
     def resolve(
