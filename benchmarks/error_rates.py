@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from scoring.analysis.statistics import ALPHA
-from scoring.analysis.tally import conclude, weigh
-from scoring.axes import SEVERE
+from physgrade.analysis.compare.tally import conclude, weigh
+from physgrade.analysis.statistics import ALPHA
+from physgrade.scoring.axes import SEVERE
 
 EDGES = ndtri([0.25, 0.65, 0.88, 0.96])  # of a standard normal badness
 SEVERE_SHARE = float(1 - ndtr(EDGES[SEVERE - 2]))

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scoring.axes import AXIS_NAMES
-from scoring.kinematics.robot import Robot, load_robot
-from scoring.table import Floats
+from physgrade.kinematics.robot import Robot, load_robot
+from physgrade.scoring.axes import AXIS_NAMES
+from physgrade.scoring.table import Floats
 
 NOISE_M = 0.001
 FAULT_FRAMES = 5

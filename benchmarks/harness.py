@@ -31,8 +31,8 @@ def workspace() -> Iterator[Path]:
 @contextmanager
 def running_server(home: Path) -> Iterator[dict[str, str]]:
     """The environment in which `physgrade` uses it."""
-    from deployments.ports import listen
-    from deployments.server import own_server
+    from physgrade.service.ports import listen
+    from physgrade.service.server import own_server
 
     with own_server(listen(0, ""), home, temporary=False) as (api_url, _):
         yield {"PREFECT_API_URL": api_url}

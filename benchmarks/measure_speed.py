@@ -18,11 +18,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in the workers; numpy reads it on
 import numpy as np
 
 from benchmarks.fault_detection import CELL, read_episodes
-from scoring.kinematics.metrics import measure_clip
-from scoring.kinematics.poses import read_poses
-from scoring.kinematics.robot import load_robot
-from tasks.storage.poses import find_pose_cells
-from tasks.storage.poses_work import blank_receipt, stage_cell
+from physgrade.kinematics.metrics import measure_clip
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.poses import read_poses
+from physgrade.kinematics.robot import load_robot
+from physgrade.kinematics.work import blank_receipt, stage_cell
 
 N_CLIPS = 132
 # Feet and spheres, so that no metric is skipped for want of them. The spheres' sizes are made up.

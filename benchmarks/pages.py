@@ -23,9 +23,9 @@ import psutil
 from benchmarks.harness import PHYSGRADE
 from physgrade.cli.terminal import table
 from physgrade.monitor.rendering import cell_link, clip_link, link
-from scoring.names import parts_of
-from tasks.storage import history
-from tasks.storage.output import OutputFolder, scored_path
+from physgrade.scoring.names import parts_of
+from physgrade.store import history
+from physgrade.store.output import OutputFolder, scored_path
 
 
 def heaviest_clip(out: OutputFolder) -> tuple[str, dict]:

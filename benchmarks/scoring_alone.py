@@ -10,13 +10,13 @@ from pathlib import Path
 
 import orjson
 
-from scoring.cell import Scores
-from scoring.formats import read_table
-from scoring.names import BASELINE_METHOD, RAW_FILES, under_method
-from scoring.records import scored_lines
-from scoring.summary import summarise
-from scoring.table import ClipTable
-from scoring.thresholds_file import ThresholdsFile
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.formats import read_table
+from physgrade.scoring.names import BASELINE_METHOD, RAW_FILES, under_method
+from physgrade.scoring.records import scored_lines
+from physgrade.scoring.summary import summarise
+from physgrade.scoring.table import ClipTable
+from physgrade.scoring.thresholds_file import ThresholdsFile
 
 
 def main(source: Path, out: Path) -> None:

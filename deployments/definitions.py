@@ -1,6 +1,6 @@
 """What runs when. `serve` and prefect.yaml are both made from these definitions.
 
-To write prefect.yaml again: python -m deployments.definitions > deployments/prefect.yaml
+To write prefect.yaml again: python -m physgrade.deployments.definitions > deployments/prefect.yaml
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from tasks.storage.files import hash_of
+from physgrade.store.files import hash_of
 
 DEFAULT_CRON, DEFAULT_TIMEZONE, DEFAULT_DEADLINE_HOURS = "0 2 * * *", "UTC", 6.0
 THRESHOLDS_EVENT = "physgrade.thresholds.changed"
@@ -27,7 +27,7 @@ def definitions(label: str, request: dict[str, Any], cron: str, timezone: str) -
     def deployment(trigger: str, flow: str, description: str, **more: Any) -> Definition:
         return {
             "name": f"{trigger}-{label}",
-            "entrypoint": f"flows.score.{flow}",  # a module, so that it is found wherever physgrade is installed
+            "entrypoint": f"physgrade.flows.score.{flow}",  # a module is found wherever physgrade is installed
             "description": description,
             "parameters": {"request": request | {"trigger": trigger, "keep_last_valid_thresholds": True}},
             **more,

@@ -5,7 +5,7 @@ pull:
     directory: .
 deployments:
 - name: nightly-{{ $PHYSGRADE_LABEL }}
-  entrypoint: flows.score.score
+  entrypoint: physgrade.flows.score.score
   description: Scores whatever changed.
   parameters:
     request:
@@ -24,7 +24,7 @@ deployments:
   work_pool:
     name: '{{ $PHYSGRADE_POOL }}'
 - name: thresholds-{{ $PHYSGRADE_LABEL }}
-  entrypoint: flows.score.score
+  entrypoint: physgrade.flows.score.score
   description: Rescores when the thresholds change.
   parameters:
     request:
@@ -44,7 +44,7 @@ deployments:
   work_pool:
     name: '{{ $PHYSGRADE_POOL }}'
 - name: retry-{{ $PHYSGRADE_LABEL }}
-  entrypoint: flows.score.retry
+  entrypoint: physgrade.flows.score.retry
   description: Reruns the failed cells, or those that `cells` names.
   parameters:
     request:

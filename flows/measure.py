@@ -8,7 +8,7 @@ from prefect.futures import wait
 from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from tasks.measure import MeasureRequest, Measuring, counts_text, measure_cell
+from physgrade.tasks.measure import MeasureRequest, Measuring, counts_text, measure_cell
 
 _OPTIONS: dict[str, Any] = {
     "task_runner": ThreadPoolTaskRunner(max_workers=64),  # they only wait for the workers

@@ -10,11 +10,11 @@ from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.timeout import timeout
 
-from scoring.errors import DeadlineError
-from tasks.report import leave_artifacts, notify_of_state, url_of_this_run
-from tasks.request import Request
-from tasks.run import Run
-from tasks.scoring import find_cells, push, submit_cell
+from physgrade.errors import DeadlineError
+from physgrade.tasks.report import leave_artifacts, notify_of_state, url_of_this_run
+from physgrade.tasks.request import Request
+from physgrade.tasks.run import Run
+from physgrade.tasks.scoring import find_cells, push, submit_cell
 
 _OPTIONS: dict[str, Any] = {
     "task_runner": ThreadPoolTaskRunner(max_workers=8),  # they only download, and wait for the workers

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import orjson
 
-from scoring.axes import AXES
-from scoring.errors import SetupError
-from scoring.names import ARCHIVE, INDEX, RESULTS
-from scoring.table import Floats
+from physgrade.errors import SetupError
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.names import ARCHIVE, INDEX, RESULTS
+from physgrade.scoring.table import Floats
 
 _SETUP = "single_arm/output/multiview/synthetic/makovian"
 _CLIPS, _FRAMES, _FPS = 20, 80, 5.0

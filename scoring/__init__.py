@@ -1,7 +1,1 @@
-"""Arrays in, records out. No Prefect and no network."""
-
-# Raise it when the same inputs and thresholds would give other bytes: every cell is then read and scored again.
-RULES_VERSION = 1
-
-# Of everything that users store: the output files, the tables and the run records.
-FORMAT_VERSION = 1
+"""The rules and the record formats: arrays in, records out. No Prefect and no network."""

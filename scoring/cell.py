@@ -6,16 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from scoring.axes import AXES, JERK, JERK_ROW
-from scoring.errors import InputError
-from scoring.events import Events, find_events, traced_axes
-from scoring.formats.kiva import with_cuts_applied
-from scoring.ground_truth import band_of, marks_of
-from scoring.names import cell_in
-from scoring.severity import Band, Grades, grade
-from scoring.table import Bools, ClipTable, Floats, Ints
-from scoring.thresholds import Thresholds
-from scoring.wording import are_known_to_differ
+from physgrade.errors import InputError
+from physgrade.scoring.axes import AXES, JERK, JERK_ROW
+from physgrade.scoring.events import Events, find_events, traced_axes
+from physgrade.scoring.formats.kiva import with_cuts_applied
+from physgrade.scoring.ground_truth import band_of, marks_of
+from physgrade.scoring.names import are_known_to_differ, cell_in
+from physgrade.scoring.severity import Band, Grades, grade
+from physgrade.scoring.table import Bools, ClipTable, Floats, Ints
+from physgrade.scoring.thresholds import Thresholds
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from scoring.axes import AXES
-from scoring.severity import FLOAT32_SLACK, Band, Grades, levels_of
-from scoring.table import Bools, ClipTable, Floats, Ints
-from scoring.thresholds import Thresholds
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.severity import FLOAT32_SLACK, Band, Grades, levels_of
+from physgrade.scoring.table import Bools, ClipTable, Floats, Ints
+from physgrade.scoring.thresholds import Thresholds
 
 
 @dataclass(frozen=True)

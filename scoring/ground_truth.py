@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from scoring.axes import JERK_ROW
-from scoring.events import Events
-from scoring.severity import Band
-from scoring.table import Bools, ClipTable, Floats
-from scoring.thresholds import Thresholds
+from physgrade.scoring.axes import JERK_ROW
+from physgrade.scoring.events import Events
+from physgrade.scoring.severity import Band
+from physgrade.scoring.table import Bools, ClipTable, Floats
+from physgrade.scoring.thresholds import Thresholds
 
 
 def commonest_rate(fps: Floats) -> float | None:

@@ -48,6 +48,10 @@ def matches(cell: str, globs: Iterable[str]) -> bool:
     )
 
 
+def are_known_to_differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one != other)
+
+
 def tidy(path: str) -> str:
     path = path.replace("\\", "/")
     return re.sub(r"/(?:\.?/)+", "/", path).removeprefix("./") if "//" in path or "./" in path else path

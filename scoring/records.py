@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from scoring.axes import AXES, AXIS_NAMES, VERDICTS
-from scoring.cell import Scores
-from scoring.names import episode_of
+from physgrade.scoring.axes import AXES, AXIS_NAMES, VERDICTS
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.names import episode_of
 
 _VALUE_KEYS = [axis.value_key for axis in AXES]
 _OPENINGS = np.array([b'{"metric":%b,"frames":[' % orjson.dumps(name) for name in AXIS_NAMES], object)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.axes import AXES, JERK_ROW, Axis
-from scoring.table import Bools, Floats, Ints
-from scoring.thresholds import Thresholds
+from physgrade.scoring.axes import AXES, JERK_ROW, Axis
+from physgrade.scoring.table import Bools, Floats, Ints
+from physgrade.scoring.thresholds import Thresholds
 
 # Inputs are float32, in which 1/50 falls just short of 0.02.
 FLOAT32_SLACK = 1 + 1e-6
@@ -26,7 +26,7 @@ class Band:
     def is_off_rate(self, fps: Floats, thresholds: Thresholds) -> Bools:
         """Jerk grows with the cube of the frame rate. A rate that is not stated counts as on it."""
         rate = self.fps or np.nan
-        return np.abs(fps - rate) > thresholds.ground_truth["fps_tolerance"] * rate
+        return np.asarray(np.abs(fps - rate) > thresholds.ground_truth["fps_tolerance"] * rate)
 
 
 @dataclass(frozen=True)

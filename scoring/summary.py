@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from scoring import FORMAT_VERSION, RULES_VERSION
-from scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS
-from scoring.cell import Scores
-from scoring.ground_truth import commonest_rate, median
-from scoring.names import episode_of
-from scoring.table import Ints
+from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.ground_truth import commonest_rate, median
+from physgrade.scoring.names import episode_of
+from physgrade.scoring.table import Ints
+from physgrade.versions import FORMAT_VERSION, RULES_VERSION
 
 Summary = dict[str, Any]
 

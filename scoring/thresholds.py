@@ -3,14 +3,11 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
-from scoring.axes import Axis
-
-if TYPE_CHECKING:  # so that workers need not load the validation
-    from scoring.thresholds_file import EventSettings, GroundTruthSettings
+from physgrade.scoring.axes import Axis
 
 Sections = dict[str, dict[str, Any]]
 
@@ -30,12 +27,12 @@ class Thresholds:
         return edges
 
     @property
-    def events(self) -> "EventSettings":
-        return self.sections["events"]  # type: ignore[return-value]
+    def events(self) -> dict[str, Any]:
+        return self.sections["events"]
 
     @property
-    def ground_truth(self) -> "GroundTruthSettings":
-        return self.sections["ground_truth"]  # type: ignore[return-value]
+    def ground_truth(self) -> dict[str, Any]:
+        return self.sections["ground_truth"]
 
     @cached_property
     def hash(self) -> str:

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-from scoring.axes import AXES
-from scoring.errors import SetupError
-from scoring.names import matches
-from scoring.text import explain, parse_toml
-from scoring.thresholds import Sections, Thresholds, hash_of_values
+from physgrade.errors import SetupError
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.names import matches
+from physgrade.scoring.thresholds import Sections, Thresholds, hash_of_values
+from physgrade.toml_files import explain, parse_toml
 
 DEFAULTS_TEXT = Path(__file__).with_name("thresholds.toml").read_text("utf-8")
 
@@ -39,13 +39,13 @@ class _ShareLadder(TypedDict):
     edges: Annotated[list[_Share], _Four, AfterValidator(_rising)]
 
 
-class EventSettings(TypedDict):
+class _Events(TypedDict):
     min_level: _Level
     gt_percentile: Annotated[_Amount, Field(ge=50, le=100)]
     min_gt_clips: Annotated[int, Field(ge=1, le=10**9)]
 
 
-class GroundTruthSettings(TypedDict):
+class _GroundTruth(TypedDict):
     fps_tolerance: _Share
     too_smooth_ratio: _Share
     unreliable_level: _Level
@@ -53,8 +53,8 @@ class GroundTruthSettings(TypedDict):
 
 _SECTIONS: dict[str, Any] = {
     **{axis.name: _ShareLadder if axis.is_flag else _Ladder for axis in AXES},
-    "events": EventSettings,
-    "ground_truth": GroundTruthSettings,
+    "events": _Events,
+    "ground_truth": _GroundTruth,
     "kiva": TypedDict("kiva", {axis.kiva.cut: _Amount for axis in AXES if axis.kiva.cut}),  # type: ignore[operator]
 }
 _STRICT = with_config(ConfigDict(strict=True, extra="forbid"))

@@ -5,12 +5,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from scoring.errors import PhysgradeError, SetupError
-from scoring.names import episode_of
-from tasks import work
-from tasks.request import Request
-from tasks.storage.inputs import Source
-from tasks.workers import Workers, open_workers
+from physgrade.errors import PhysgradeError, SetupError
+from physgrade.scoring.names import episode_of
+from physgrade.sources.inputs import Source
+from physgrade.tasks import work
+from physgrade.tasks.request import Request
+from physgrade.workers import Workers, open_workers
 
 T = TypeVar("T")
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from scoring.thresholds_file import ThresholdsFile
-from tasks.storage.catalog import Catalog, clips_table, require_not_newer
-from tasks.storage.files import file_hash, sha256, write_atomically
-from tasks.storage.history import record_path, write_run
-from tasks.storage.output import (
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.store.catalog import Catalog, clips_table, require_not_newer
+from physgrade.store.files import file_hash, sha256, write_atomically
+from physgrade.store.history import record_path, write_run
+from physgrade.store.output import (
     CATALOG_FILES,
     CATALOG_FOLDER,
     CELLS,
@@ -16,8 +16,8 @@ from tasks.storage.output import (
     summary_path,
     thresholds_path,
 )
-from tasks.storage.records import RunRecord
-from tasks.work import Scored
+from physgrade.store.records import RunRecord
+from physgrade.tasks.work import Scored
 
 
 def land(

@@ -12,14 +12,14 @@ from prefect.cache_policies import NO_CACHE
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from scoring.errors import InputError, PhysgradeError, cause_of
-from scoring.kinematics.robot import load_robot
-from tasks.fan_out import Observer
-from tasks.storage.output import OutputFolder
-from tasks.storage.poses import find_pose_cells
-from tasks.storage.poses_output import CellFolder, Receipt
-from tasks.storage.poses_work import blank_receipt, stage_cell
-from tasks.workers import Workers, open_workers
+from physgrade.errors import InputError, PhysgradeError, cause_of
+from physgrade.kinematics.measured_cell import CellFolder, Receipt
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.robot import load_robot
+from physgrade.kinematics.work import blank_receipt, stage_cell
+from physgrade.store.output import OutputFolder
+from physgrade.tasks.fan_out import Observer
+from physgrade.workers import Workers, open_workers
 
 
 class MeasureRequest(BaseModel):

@@ -3,14 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from scoring import RULES_VERSION
-from scoring.errors import SetupError
-from scoring.names import matches
-from scoring.thresholds_file import ThresholdsFile
-from tasks.request import Request
-from tasks.storage.inputs import CellInputs, Listing
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, StoredScores, now
+from physgrade.errors import SetupError
+from physgrade.scoring.names import matches
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.sources.inputs import CellInputs, Listing
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, StoredScores, now
+from physgrade.tasks.request import Request
+from physgrade.versions import RULES_VERSION
 
 FORCED = "--force"
 
@@ -57,7 +57,7 @@ def make_plan(
         elif old is None:
             continue
         elif cell not in changes:
-            plan.settled.append(set_back(cell, old, "missing", "it is no longer in the source.", selected=selected))
+            plan.settled.append(mark_failed(cell, old, "missing", "it is no longer in the source.", selected=selected))
         elif old.state == "failed" and change:
             plan.settled.append(old.model_copy(update={"selected": False}))
         else:
@@ -76,7 +76,7 @@ def make_plan(
     return plan
 
 
-def set_back(cell: str, old: CellRecord | None, state: str, error: str, **more: object) -> CellRecord:
+def mark_failed(cell: str, old: CellRecord | None, state: str, error: str, **more: object) -> CellRecord:
     """A cell that failed or went missing keeps its last good files, marked stale."""
     scores = old.scores if old else None
     since = old.since if old and old.state == state else now()

@@ -9,8 +9,8 @@ from prefect.client.schemas import FlowRun, State
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
-from tasks.notify import notify
-from tasks.storage.records import RunRecord
+from physgrade.notify import notify
+from physgrade.store.records import RunRecord
 
 
 def url_of_this_run() -> str | None:

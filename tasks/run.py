@@ -6,22 +6,22 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
-from scoring.errors import PhysgradeError, SetupError, cause_of
-from scoring.thresholds_file import ThresholdsFile
-from tasks.fan_out import FanOut, Observer
-from tasks.plan import Plan, make_plan, set_back
-from tasks.request import Request
-from tasks.storage import history
-from tasks.storage.inputs import Source
-from tasks.storage.output import CATALOG_FOLDER, OutputFolder, scored_path, summary_path
-from tasks.storage.records import CellRecord, RunRecord, StoredScores, now
-from tasks.storage.settings import Settings, last_valid_thresholds, load_thresholds, remember_valid_thresholds
-from tasks.storage.sources import open_source, require_cells
-from tasks.work import Job, Scored
+from physgrade.errors import PhysgradeError, SetupError, cause_of
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.sources.inputs import Source
+from physgrade.sources.opening import open_source, require_cells
+from physgrade.store import history
+from physgrade.store.output import CATALOG_FOLDER, OutputFolder, scored_path, summary_path
+from physgrade.store.records import CellRecord, RunRecord, StoredScores, now
+from physgrade.store.settings import Settings, last_valid_thresholds, load_thresholds, remember_valid_thresholds
+from physgrade.tasks.fan_out import FanOut, Observer
+from physgrade.tasks.plan import Plan, make_plan, mark_failed
+from physgrade.tasks.request import Request
+from physgrade.tasks.work import Job, Scored
 
 if TYPE_CHECKING:  # The Hub's client and pyarrow are slow to import, so they wait until the workers are busy.
-    from tasks.storage.catalog import Catalog
-    from tasks.storage.target import Target
+    from physgrade.publish.target import Target
+    from physgrade.store.catalog import Catalog
 
 _OPEN: ContextVar["Run | None"] = ContextVar("open_run", default=None)
 
@@ -117,7 +117,7 @@ class Run:
 
     def land(self) -> None:
         """Puts every good cell's files in place, with the tables and the record."""
-        from tasks.landing import land
+        from physgrade.tasks.landing import land
 
         self.fan_out.close()
         cells = sorted([*self.plan.settled, *map(self._outcome, self.plan.to_score)], key=lambda cell: cell.cell)
@@ -154,9 +154,11 @@ class Run:
         if self.plan.to_score:
             source.require_access()
         if request.push:
-            from tasks.storage.target import Target
+            from physgrade.publish.target import Destination, Target
 
-            self._target = Target.checked(request, source, self.out)
+            self._target = Target.checked(
+                Destination(request.to, request.branch, request.pr, request.public), source, self.out
+            )
 
         record.source, record.source_commit, record.gt = self.settings.source, listing.commit, self.settings.gt
         record.thresholds_file, record.thresholds_hash = self.settings.thresholds, self._thresholds.hash
@@ -200,7 +202,7 @@ class Run:
         if (scored := self._scored.get(cell)) is None:
             error = self._errors.get(cell, "its task did not run. Run again.")
             url = self.record.flow_run_url
-            return set_back(cell, self._known.get(cell), "failed", error, change=change, flow_run_url=url)
+            return mark_failed(cell, self._known.get(cell), "failed", error, change=change, flow_run_url=url)
         scores = StoredScores(
             signature=scored.row["signature"],
             summary_hash=scored.summary_hash,
@@ -215,6 +217,6 @@ class Run:
 def _recovered(out: OutputFolder) -> RunRecord | None:
     if not (out.root / CATALOG_FOLDER).exists():
         return None
-    from tasks.storage.recovery import record_from_tables
+    from physgrade.store.recovery import record_from_tables
 
     return record_from_tables(out)

@@ -7,9 +7,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import State, TaskRun
 from prefect.futures import PrefectFuture
 
-from scoring.errors import TransientError
-from tasks.fan_out import Batch
-from tasks.run import Run
+from physgrade.errors import TransientError
+from physgrade.tasks.fan_out import Batch
+from physgrade.tasks.run import Run
 
 
 def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:

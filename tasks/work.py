@@ -6,14 +6,14 @@ from typing import Any
 
 import orjson
 
-from scoring.cell import Scores, ground_truth_folder
-from scoring.columns import Columns, cell_row, clip_columns
-from scoring.records import scored_lines
-from scoring.summary import summarise
-from scoring.thresholds import Thresholds
-from tasks.storage.files import sha256, write_atomically
-from tasks.storage.inputs import CellInputs
-from tasks.storage.table_cache import TableCache
+from physgrade.scoring.cell import Scores, ground_truth_folder
+from physgrade.scoring.records import scored_lines
+from physgrade.scoring.summary import summarise
+from physgrade.scoring.thresholds import Thresholds
+from physgrade.sources.inputs import CellInputs
+from physgrade.store.columns import Columns, cell_row, clip_columns
+from physgrade.store.files import sha256, write_atomically
+from physgrade.store.table_cache import TableCache
 
 
 @dataclass(frozen=True)

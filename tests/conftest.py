@@ -39,11 +39,14 @@ PHYSGRADE = str(Path(sys.executable).with_name("physgrade"))
 
 
 @pytest.fixture(scope="session")
-def prefect_server():
+def prefect_server(request):
     """The API URL of a real server, shared by all tests."""
-    from deployments.ports import listen
-    from deployments.server import own_server
+    from physgrade.service.ports import listen
+    from physgrade.service.server import own_server
 
+    if running := request.config.getoption("prefect"):
+        yield running
+        return
     with own_server(listen(0, ""), _HOME / "shared-server", temporary=False) as (api_url, _):
         yield api_url
 
@@ -121,7 +124,7 @@ def hub(source, monkeypatch):
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         for name in ("ENDPOINT", "HUGGINGFACE_CO_URL_TEMPLATE"):  # read from the environment on import
             monkeypatch.setattr(constants, name, getattr(constants, name).replace(DEAD_URL, server.url))
-        monkeypatch.setattr("tasks.storage.hub.FIRST_WAIT_S", 0.01)
+        monkeypatch.setattr("physgrade.hub.client.FIRST_WAIT_S", 0.01)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
@@ -141,4 +144,5 @@ def run_module():
 
 
 def pytest_addoption(parser):
+    parser.addoption("--prefect", help="the API URL of a scratch Prefect server that is up, to save starting one")
     parser.addoption("--kills", type=int, default=4, help="how many runs the test of hard faults kills")

@@ -6,8 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 
 
 def wait_for(condition, what, seconds=120):

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from scoring.axes import AXES
-from scoring.cell import Scores
-from scoring.formats import read_table
-from scoring.records import scored_lines
-from scoring.summary import summarise
-from scoring.thresholds_file import ThresholdsFile
-from tasks.request import Request
-from tasks.run import Run
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.formats import read_table
+from physgrade.scoring.records import scored_lines
+from physgrade.scoring.summary import summarise
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.tasks.request import Request
+from physgrade.tasks.run import Run
 
 SETUP = "single_arm/output/multiview/ctrlworld/makovian"
 DENSE, SVG1, PISA = (f"{method}/{SETUP}" for method in ("dense", "svg1", "pisa"))
@@ -90,7 +90,7 @@ def scores_of(clips, real=None, thresholds=""):
     return Scores.of(generated, truth, ThresholdsFile.parse(thresholds).base)
 
 
-def run_without_prefect(source, out, **flags):
+def run_flow(source, out, **flags):
     """The steps of the flow, with real workers. Gives the run's record. Tests of the flow itself use the command."""
     request = Request(source=source and str(source), out=out, **{"workers": 1} | flags)
     with Run(request) as run:

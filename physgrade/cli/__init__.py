@@ -9,7 +9,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from physgrade.cli.terminal import note
-from scoring.errors import PhysgradeError, SetupError, TransientError
+from physgrade.errors import PhysgradeError, SetupError, TransientError
 
 _COMMANDS = {
     "demo": "Score a small synthetic sample, with no network.",

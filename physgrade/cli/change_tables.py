@@ -1,9 +1,9 @@
 """Changed cells and moved clips, as `diff` and `whatif` show them."""
 
+from physgrade.analysis.diff.changes import CellChange
 from physgrade.cli.documents import Footnotes, Table
 from physgrade.cli.report import MOST_ROWS
-from scoring.analysis.changes import CellChange
-from scoring.wording import share
+from physgrade.wording import share
 
 
 def arrow(old: object, new: object) -> str:

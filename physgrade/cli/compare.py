@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from physgrade.cli.flags import DEFAULT_OUT, Out
 from physgrade.cli.terminal import note, say, say_json
-from scoring.names import BASELINE_METHOD
+from physgrade.scoring.names import BASELINE_METHOD
 
 Baseline = Annotated[str, Parameter(help="The method that the others are held against.")]
 
@@ -33,9 +33,9 @@ def compare(
     left_out
         List the clips that are in no pair, and why. JSON always has them.
     """
+    from physgrade.analysis.compare.folder import compare_stored
     from physgrade.cli import compare_data, compare_tables, documents
-    from tasks.analysis import compare_stored
-    from tasks.storage.output import OutputFolder
+    from physgrade.store.output import OutputFolder
 
     comparison = compare_stored(OutputFolder(out), baseline, cells or ())
     if format == "json":

@@ -5,10 +5,10 @@ import io
 from dataclasses import fields
 from typing import Any
 
+from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, Row, Tally
 from physgrade.cli.compare_tables import left_out_of
 from physgrade.cli.documents import spreadsheet_text
-from scoring import FORMAT_VERSION
-from scoring.analysis.comparison import OMISSIONS, Comparison, Row, Tally
+from physgrade.versions import FORMAT_VERSION
 
 _TALLY_KEYS = [field.name for field in fields(Tally)]
 _INTERVALS = ("net_worse", "severe", "baseline_severe", "gt_severe")

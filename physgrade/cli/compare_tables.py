@@ -1,9 +1,9 @@
 """A comparison as tables for people to read."""
 
+from physgrade.analysis.compare.comparison import EXPLANATION, OMISSIONS, Comparison, Estimate, LeftOut, Row, Tally
 from physgrade.cli.documents import Footnotes, Table
-from scoring.analysis.comparison import EXPLANATION, OMISSIONS, Comparison, Estimate, LeftOut, Row, Tally
-from scoring.axes import AXIS_NAMES
-from scoring.wording import p_text
+from physgrade.scoring.axes import AXIS_NAMES
+from physgrade.wording import p_text
 
 _NUMBERS = ["pairs", "worse", "tied", "better", "net worse %", "p (Holm)", "conclusion"]
 _SHARES = ["severe %", "baseline %", "real %"]

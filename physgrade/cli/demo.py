@@ -18,7 +18,7 @@ def demo(
     from physgrade.cli.report import command, shown_path
     from physgrade.cli.score import run_and_report
     from physgrade.sample import write_sample
-    from tasks.storage.output import OutputFolder
+    from physgrade.store.output import OutputFolder
 
     source, out = folder.absolute() / "synthetic", OutputFolder(folder / "scores")
     write_sample(source)

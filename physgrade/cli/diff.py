@@ -18,12 +18,12 @@ def diff(
     later_run
         The run to hold it against.
     """
+    from physgrade.analysis.diff.folder import diff_stored
     from physgrade.cli.change_tables import cells_table, clips_table
     from physgrade.cli.documents import Footnotes, plain
-    from scoring import FORMAT_VERSION
-    from scoring.wording import counted
-    from tasks.analysis import diff_stored
-    from tasks.storage.output import OutputFolder
+    from physgrade.store.output import OutputFolder
+    from physgrade.versions import FORMAT_VERSION
+    from physgrade.wording import counted
 
     found = diff_stored(OutputFolder(out), *((None, run) if later_run is None else (run, later_run)))
     if json:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from scoring.errors import SetupError
+from physgrade.errors import SetupError
 
 if TYPE_CHECKING:
-    from tasks.request import Request
+    from physgrade.tasks.request import Request
 
 DEFAULT_OUT = Path("scores")
 
@@ -63,7 +63,7 @@ class ScoreFlags:
     def request(self, source: str | None) -> "Request":
         from pydantic import ValidationError
 
-        from tasks.request import Request
+        from physgrade.tasks.request import Request
 
         try:
             return Request(source=source, **asdict(self))

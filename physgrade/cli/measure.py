@@ -8,11 +8,11 @@ from cyclopts import Parameter
 
 from physgrade.cli.flags import Count, Verbose
 from physgrade.cli.terminal import note, say
-from scoring.errors import require_extra
-from scoring.wording import counted
+from physgrade.errors import require_extra
+from physgrade.wording import counted
 
 if TYPE_CHECKING:
-    from tasks.measure import Outcome
+    from physgrade.tasks.measure import Outcome
 
 _MOST_FAILED_CLIPS = 3  # shown for each cell
 
@@ -32,17 +32,17 @@ def measure(
     Exits with 0 if all is done, 1 if a cell failed and the rest is done, and 2 if nothing could start.
     """
     require_extra("pinocchio", "measure")
-    from deployments.session import prefect_session
     from physgrade.cli.progress import ProgressBar
-    from tasks.storage.poses import find_pose_cells
+    from physgrade.kinematics.pose_cells import find_pose_cells
+    from physgrade.service.session import prefect_session
 
     poses, robot, out = poses.expanduser(), robot.expanduser(), out.expanduser()
     # Both are read before Prefect starts, so that a slip is refused at once.
     find_pose_cells(poses)
     _describe_robot(robot)
     with ProgressBar("Measuring") as progress, prefect_session(verbose):
-        from flows.measure import measure as measure_flow
-        from tasks.measure import MeasureRequest
+        from physgrade.flows.measure import measure as measure_flow
+        from physgrade.tasks.measure import MeasureRequest
 
         request = MeasureRequest(poses=poses, robot=robot, out=out, force=force, workers=workers, observer=progress)
         state: Any = measure_flow(request, return_state=True)
@@ -54,8 +54,8 @@ def measure(
 
 
 def _describe_robot(path: Path) -> None:
-    from scoring.kinematics.robot import load_robot
-    from scoring.kinematics.robot_file import is_bare_urdf
+    from physgrade.kinematics.robot import load_robot
+    from physgrade.kinematics.robot_file import is_bare_urdf
 
     robot = load_robot(path)
     if is_bare_urdf(path):
@@ -66,7 +66,7 @@ def _describe_robot(path: Path) -> None:
 
 
 def _report(outcomes: list["Outcome"], out: Path) -> None:
-    from tasks.measure import counts_text
+    from physgrade.tasks.measure import counts_text
 
     receipts = [outcome.receipt for outcome in outcomes if outcome.receipt]
     n_clips = sum(sum(receipt.n_clips.values()) for receipt in receipts)

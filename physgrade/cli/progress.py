@@ -4,8 +4,8 @@ import sys
 from typing import TYPE_CHECKING, Self
 
 from physgrade.cli.terminal import note
-from scoring.wording import counted
-from tasks.fan_out import Observer
+from physgrade.tasks.fan_out import Observer
+from physgrade.wording import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -8,10 +8,10 @@ from typing import Any
 from physgrade.cli.documents import Footnotes
 from physgrade.cli.flags import DEFAULT_OUT
 from physgrade.cli.terminal import note, say, table
-from scoring.axes import LEVELS
-from scoring.wording import caveats, counted, share
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import CellRecord, Push, RunRecord
+from physgrade.scoring.axes import LEVELS
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord, Push, RunRecord
+from physgrade.wording import caveats, counted, share
 
 MOST_ROWS = 24
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from physgrade.cli.flags import ScoreFlags, Source, Verbose
 
 if TYPE_CHECKING:
-    from tasks.request import Request
+    from physgrade.tasks.request import Request
 
 
 def score(source: Source = None, /, *, flags: ScoreFlags | None = None, verbose: Verbose = False) -> int:
@@ -17,17 +17,17 @@ def score(source: Source = None, /, *, flags: ScoreFlags | None = None, verbose:
 
 
 def run_and_report(request: "Request", verbose: bool) -> int:
-    from deployments.session import prefect_session
     from physgrade.cli.progress import ProgressBar
     from physgrade.cli.report import report_run
-    from tasks.run import Run
+    from physgrade.service.session import prefect_session
+    from physgrade.tasks.run import Run
 
     with ProgressBar() as progress, Run(request, progress) as run:
         run.prepare()  # before Prefect loads, so that the workers score meanwhile
         progress.busy("starting Prefect")
         with prefect_session(verbose):
             progress.busy("")
-            from flows.score import score_by_hand
+            from physgrade.flows.score import score_by_hand
 
             state = score_by_hand(request)
             if not run.record.finished:

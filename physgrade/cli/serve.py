@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from deployments.definitions import DEFAULT_CRON, DEFAULT_DEADLINE_HOURS, DEFAULT_TIMEZONE
 from physgrade.cli.flags import Port, ScoreFlags, Source, Verbose, Videos
 from physgrade.cli.terminal import note, say
+from physgrade.deployments.definitions import DEFAULT_CRON, DEFAULT_DEADLINE_HOURS, DEFAULT_TIMEZONE
+from physgrade.errors import SetupError
 from physgrade.monitor import DEFAULT_PORT
-from scoring.errors import SetupError
-from tasks.notify import NOTIFY_VARIABLE, is_valid
+from physgrade.notify import NOTIFY_VARIABLE, is_valid
 
 if TYPE_CHECKING:
     import socket
 
     from starlette.types import ASGIApp
 
-    from tasks.storage.records import RunRecord
+    from physgrade.store.records import RunRecord
 
 
 def serve(
@@ -46,8 +46,8 @@ def serve(
         notify: An Apprise URL to tell of failed runs. Prefer the environment variable, which other users cannot see.
         deadline_hours: A run that takes longer is stopped, and fails.
     """
-    from deployments.ports import listen, url_of
-    from deployments.session import load_prefect
+    from physgrade.service.ports import listen, url_of
+    from physgrade.service.session import load_prefect
 
     request = (flags or ScoreFlags()).request(source)
     _set_notify_url(notify)
@@ -55,11 +55,11 @@ def serve(
         monitor = stack.enter_context(listen(port, "--port"))
         prefect = None if load_prefect(verbose) else stack.enter_context(listen(prefect_port, "--prefect-port"))
 
-        from deployments.service import Schedule, Service
-        from deployments.start import claimed
         from physgrade.cli.progress import ProgressBar
         from physgrade.monitor.app import create_app
-        from tasks.storage.output import OutputFolder
+        from physgrade.service.service import Schedule, Service
+        from physgrade.service.start import claimed
+        from physgrade.store.output import OutputFolder
 
         schedule = Schedule(cron, timezone)
         schedule.next_time()

@@ -6,13 +6,13 @@ from cyclopts import Parameter
 
 from physgrade.cli.flags import DEFAULT_OUT, Out
 from physgrade.cli.terminal import note, say, table
-from scoring.errors import SetupError
-from scoring.wording import counted
+from physgrade.errors import SetupError
+from physgrade.wording import counted
 
 if TYPE_CHECKING:
-    from scoring.reading import Reading
-    from tasks.storage.clips import StoredCell
-    from tasks.storage.records import CellRecord
+    from physgrade.reading import Reading
+    from physgrade.store.clips import StoredCell
+    from physgrade.store.records import CellRecord
 
 _MOST_EVENTS = 10
 
@@ -25,10 +25,10 @@ def show(
     cells: Annotated[list[str] | None, Parameter(help="Look only in the cells that match this glob.")] = None,
 ) -> None:
     """Read out one clip's score. If several clips have that name, list them."""
-    from scoring.names import matches
-    from tasks.status import Status
-    from tasks.storage.clips import StoredCell, find_clips
-    from tasks.storage.output import OutputFolder
+    from physgrade.scoring.names import matches
+    from physgrade.store.clips import StoredCell, find_clips
+    from physgrade.store.output import OutputFolder
+    from physgrade.store.status import Status
 
     folder = OutputFolder(out)
     records = {cell.cell: cell for cell in Status.of(folder).cells if not cells or matches(cell.cell, cells)}
@@ -55,8 +55,8 @@ def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
 
 
 def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
-    from scoring.axes import AXES
-    from scoring.reading import level_text
+    from physgrade.reading import level_text
+    from physgrade.scoring.axes import AXES
 
     reading = stored.reading(video)
     say(f"{video}\n")
@@ -75,7 +75,7 @@ def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
 
 
 def _say_events(reading: "Reading") -> None:
-    from scoring.reading import frames_text, level_text, peak_text
+    from physgrade.reading import frames_text, level_text, peak_text
 
     beyond = {True: "yes", False: "no", None: "not known"}
     rows = [

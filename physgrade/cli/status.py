@@ -7,14 +7,14 @@ from physgrade.cli.flags import DEFAULT_OUT, Json, Out
 from physgrade.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
-    from tasks.status import Status
-    from tasks.storage.output import OutputFolder
+    from physgrade.store.output import OutputFolder
+    from physgrade.store.status import Status
 
 
 def status(*, out: Out = DEFAULT_OUT, json: Json = False) -> None:
     """Say how the last run went, and which cells need attention."""
-    from tasks.status import Status
-    from tasks.storage.output import OutputFolder
+    from physgrade.store.output import OutputFolder
+    from physgrade.store.status import Status
 
     folder = OutputFolder(out)
     if json:
@@ -44,7 +44,7 @@ def _as_json(status: "Status") -> dict[str, Any]:
 
 def _say(status: "Status", out: "OutputFolder") -> None:
     from physgrade.cli.report import MOST_ROWS, command, push_line, report_setbacks
-    from scoring.wording import counted
+    from physgrade.wording import counted
 
     run, service = status.run, status.service
     outcome = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, run.outcome)
@@ -79,8 +79,8 @@ def _say(status: "Status", out: "OutputFolder") -> None:
 
 
 def _when(time: datetime) -> str:
-    from scoring.wording import duration
-    from tasks.storage.records import now
+    from physgrade.store.records import now
+    from physgrade.wording import duration
 
     span = duration(now() - time)
     return f"{time.astimezone():%Y-%m-%d %H:%M %Z}, " + (f"{span} ago" if time <= now() else f"in {span}")

@@ -14,11 +14,11 @@ def ui(
     videos: Videos = None,
 ) -> None:
     """Open the monitor on an output folder. It only reads, and needs no Prefect."""
-    from deployments.ports import listen, url_of
     from physgrade.monitor.app import create_app, server_of
-    from tasks.storage.history import latest_run
-    from tasks.storage.output import OutputFolder
-    from tasks.storage.settings import HUB_PREFIX, locate
+    from physgrade.service.ports import listen, url_of
+    from physgrade.store.history import latest_run
+    from physgrade.store.output import OutputFolder
+    from physgrade.store.settings import HUB_PREFIX, locate
 
     folder = OutputFolder(out)
     latest_run(folder)  # a mistyped --out is an error, not an empty page

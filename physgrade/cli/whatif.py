@@ -5,7 +5,7 @@ from pathlib import Path
 from physgrade.cli.compare import Baseline
 from physgrade.cli.flags import DEFAULT_OUT, Json, Out
 from physgrade.cli.terminal import say, say_json
-from scoring.names import BASELINE_METHOD
+from physgrade.scoring.names import BASELINE_METHOD
 
 
 def whatif(
@@ -18,11 +18,11 @@ def whatif(
     thresholds
         The thresholds file to try.
     """
+    from physgrade.analysis.whatif.folder import whatif_stored
     from physgrade.cli.whatif_tables import text_of
-    from scoring import FORMAT_VERSION
-    from tasks.analysis.whatif import whatif_stored
-    from tasks.storage.output import OutputFolder
-    from tasks.storage.settings import load_thresholds
+    from physgrade.store.output import OutputFolder
+    from physgrade.store.settings import load_thresholds
+    from physgrade.versions import FORMAT_VERSION
 
     found = whatif_stored(OutputFolder(out), load_thresholds(thresholds.expanduser()), baseline)
     if json:

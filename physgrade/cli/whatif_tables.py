@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from physgrade.analysis.whatif.effects import Flip, LevelChanges, WhatIf
 from physgrade.cli.change_tables import arrow, cells_table, first_of
 from physgrade.cli.compare_tables import net_text
 from physgrade.cli.documents import Footnotes, Table, plain
 from physgrade.cli.report import MOST_ROWS
-from scoring.analysis.whatif import Flip, LevelChanges, WhatIf
-from scoring.axes import LEVELS, SEVERE, VERDICTS
-from scoring.wording import counted, p_text, share
+from physgrade.scoring.axes import LEVELS, SEVERE, VERDICTS
+from physgrade.wording import counted, p_text, share
 
 
 def text_of(found: WhatIf, baseline: str) -> str:

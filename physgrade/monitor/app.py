@@ -11,15 +11,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from deployments.guard import SameSiteOnly
+from physgrade.errors import PhysgradeError
 from physgrade.monitor.pages import cell, clip, compare, overview, runs
 from physgrade.monitor.rendering import compile_templates, render
 from physgrade.monitor.site import Site
 from physgrade.monitor.videos import hub_endpoint
 from physgrade.monitor.warm import warm
-from scoring.errors import PhysgradeError
-from tasks.storage.output import OutputFolder
-from tasks.storage.settings import locate
+from physgrade.service.guard import SameSiteOnly
+from physgrade.store.output import OutputFolder
+from physgrade.store.settings import locate
 
 
 def create_app(

@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from functools import lru_cache
 from itertools import takewhile
 
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import CellState, RunRecord, now
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellState, RunRecord, now
 
 DAYS_SHOWN = 14
 

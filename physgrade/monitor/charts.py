@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from physgrade.monitor.traces import Footage, Series
-from scoring.axes import LEVELS, Axis
-from scoring.reading import Reading, figure
-from scoring.table import Floats
+from physgrade.reading import Reading, figure
+from physgrade.scoring.axes import LEVELS, Axis
+from physgrade.scoring.table import Floats
 
 _MOST_POINTS = 2400
 _ROOM_FOR_A_LABEL = 5.5

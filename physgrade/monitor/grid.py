@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scoring.names import BASELINE_METHOD, CELL_PARTS, dataset_path, matches, parts_of, under_method
-from scoring.wording import caveats, share
-from tasks.storage.records import CellRecord
+from physgrade.scoring.names import BASELINE_METHOD, CELL_PARTS, dataset_path, matches, parts_of, under_method
+from physgrade.store.records import CellRecord
+from physgrade.wording import caveats, share
 
 # Where each darker shade begins, in percent of clips that are severe or broken.
 SHADE_EDGES = (5, 10, 20, 35, 50, 75)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from physgrade.monitor.rendering import ago, clock, setback
-from scoring.wording import counted, duration
-from tasks.status import Status
-from tasks.storage.records import RunRecord, now
+from physgrade.store.records import RunRecord, now
+from physgrade.store.status import Status
+from physgrade.wording import counted, duration
 
 # Where no schedule says when a run was due, a day and a little slack stands in for it.
 _A_NIGHT = timedelta(hours=26)

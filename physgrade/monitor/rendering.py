@@ -8,11 +8,11 @@ from urllib.parse import quote, urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from scoring import reading, wording
-from scoring.axes import AXES, JERK, LEVELS, VERDICTS
-from scoring.names import dataset_path
-from tasks.storage.records import CellRecord, now
-from tasks.storage.settings import HUB_PREFIX
+from physgrade import reading, wording
+from physgrade.scoring.axes import AXES, JERK, LEVELS, VERDICTS
+from physgrade.scoring.names import dataset_path
+from physgrade.store.records import CellRecord, now
+from physgrade.store.settings import HUB_PREFIX
 
 
 def link(path: str, /, **query: object) -> str:

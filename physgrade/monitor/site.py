@@ -7,12 +7,12 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from tasks.status import Status
-from tasks.storage import history
-from tasks.storage.catalog import Catalog, catalog_of
-from tasks.storage.files import sha256
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import CellRecord, RunRecord
+from physgrade.store import history
+from physgrade.store.catalog import Catalog, catalog_of
+from physgrade.store.files import sha256
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord, RunRecord
+from physgrade.store.status import Status
 
 
 @dataclass

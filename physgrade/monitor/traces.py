@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from scoring.axes import AXES
-from scoring.formats.kiva import SHAPE as KIVA
-from scoring.formats.kiva import with_cuts_applied
-from scoring.names import pairing_key
-from scoring.table import ClipTable, Floats, Ints
-from scoring.thresholds import Thresholds
-from tasks.storage.clips import StoredCell
-from tasks.storage.table_cache import TableCache
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.formats.kiva import SHAPE as KIVA
+from physgrade.scoring.formats.kiva import with_cuts_applied
+from physgrade.scoring.names import pairing_key
+from physgrade.scoring.table import ClipTable, Floats, Ints
+from physgrade.scoring.thresholds import Thresholds
+from physgrade.store.clips import StoredCell
+from physgrade.store.table_cache import TableCache
 
 
 @dataclass(frozen=True)

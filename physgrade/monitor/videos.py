@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from huggingface_hub import constants, hf_hub_url
 
 from physgrade.monitor.rendering import below_cell, link, short_name
-from scoring.names import dataset_path
-from tasks.storage.settings import HUB_PREFIX
+from physgrade.scoring.names import dataset_path
+from physgrade.store.settings import HUB_PREFIX
 
 MEDIA_TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}
 

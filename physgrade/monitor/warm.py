@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from physgrade.errors import PhysgradeError
 from physgrade.monitor.briefs import briefs
 from physgrade.monitor.pages.compare import comparison_of
 from physgrade.monitor.pages.runs import diff_of
 from physgrade.monitor.site import Site, version_of
-from scoring.errors import PhysgradeError
-from scoring.names import BASELINE_METHOD
-from tasks.storage import history
+from physgrade.scoring.names import BASELINE_METHOD
+from physgrade.store import history
 
 
 def warm(site: Site) -> None:

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scoring.axes import AXES
-from scoring.errors import InputError
-from scoring.formats import kinescore, kiva
-from scoring.formats.clip import Clip, FieldError, VideoNames, reason_text
-from scoring.formats.jsonl import read_records
-from scoring.formats.npz import Archive
-from scoring.limits import MAX_CLIPS
-from scoring.names import ARCHIVE, INDEX, RESULTS
-from scoring.table import ClipTable, Traces
+from physgrade.errors import InputError
+from physgrade.limits import MAX_CLIPS
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.formats import kinescore, kiva
+from physgrade.scoring.formats.clip import Clip, FieldError, VideoNames, reason_text
+from physgrade.scoring.formats.jsonl import read_records
+from physgrade.scoring.formats.npz import Archive
+from physgrade.scoring.names import ARCHIVE, INDEX, RESULTS
+from physgrade.scoring.table import ClipTable, Traces
 
 
 def read_table(files: Mapping[str, bytes], cell: str, folder: str, digest: str) -> ClipTable:

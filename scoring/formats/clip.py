@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.axes import AXES, Axis
-from scoring.errors import InputError, without_machine_paths
-from scoring.formats.jsonl import Record
-from scoring.limits import MAX_FRAMES
-from scoring.names import is_machine_path, tidy, video_from_machine_path
+from physgrade.errors import InputError, without_machine_paths
+from physgrade.limits import MAX_FRAMES
+from physgrade.scoring.axes import AXES, Axis
+from physgrade.scoring.formats.jsonl import Record
+from physgrade.scoring.names import is_machine_path, tidy, video_from_machine_path
 
 NO_TRACE = np.empty(0, np.float32)
 

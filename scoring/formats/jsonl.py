@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json
 
-from scoring.errors import InputError
-from scoring.limits import MAX_LINE_CHARS
+from physgrade.errors import InputError
+from physgrade.limits import MAX_LINE_CHARS
 
 Record = dict[str, Any]
 

@@ -3,9 +3,9 @@
 import io
 import math
 
-from scoring.axes import AXES
-from scoring.errors import InputError
-from scoring.formats.clip import (
+from physgrade.errors import InputError
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.formats.clip import (
     Clip,
     FieldError,
     VideoNames,
@@ -15,8 +15,8 @@ from scoring.formats.clip import (
     whole_number,
     why_invalid,
 )
-from scoring.formats.jsonl import Record, read_records
-from scoring.formats.npz import Archive
+from physgrade.scoring.formats.jsonl import Record, read_records
+from physgrade.scoring.formats.npz import Archive
 
 SHAPE = "kinescore"
 # `physgrade measure` writes the same keys, but from other keypoints, so its numbers count as a shape of their own.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from scoring.axes import AXES, Axis
-from scoring.formats.clip import Clip, FieldError, reason_text, section, why_invalid
-from scoring.formats.jsonl import Record
-from scoring.limits import MAX_FRAMES
-from scoring.table import ClipTable, Floats
-from scoring.thresholds import Thresholds
+from physgrade.limits import MAX_FRAMES
+from physgrade.scoring.axes import AXES, Axis
+from physgrade.scoring.formats.clip import Clip, FieldError, reason_text, section, why_invalid
+from physgrade.scoring.formats.jsonl import Record
+from physgrade.scoring.table import ClipTable, Floats
+from physgrade.scoring.thresholds import Thresholds
 
 SHAPE = "KIVA"
 _NUMBER_OR_NULL = {float, int, type(None)}

@@ -11,8 +11,8 @@ from isal import isal_zlib
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from scoring.errors import InputError
-from scoring.limits import MAX_CELL_FRAMES, MAX_FRAMES
+from physgrade.errors import InputError
+from physgrade.limits import MAX_CELL_FRAMES, MAX_FRAMES
 
 # The layouts are those of PKWARE's APPNOTE, section 4.3.
 _END = struct.Struct("<4s8xII2x")  # signature, directory size, directory offset

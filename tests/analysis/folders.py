@@ -1,7 +1,7 @@
 """Output folders made from synthetic clips whose levels are chosen."""
 
-from tasks.storage.output import OutputFolder
-from tests.trees import DENSE, clip, run_without_prefect, write_folder
+from physgrade.store.output import OutputFolder
+from tests.trees import DENSE, clip, run_flow, write_folder
 
 RIGIDITY_AT = {1: 1.0, 2: 7.0, 3: 15.0, 4: 25.0, 5: 50.0}
 
@@ -22,5 +22,5 @@ def write_cells(source, cells, real=None):
 def scored(tmp_path, cells, real=None, thresholds="", **flags):
     write_cells(tmp_path / "source", cells, real)
     (tmp_path / "thresholds.toml").write_text(thresholds)
-    run_without_prefect(tmp_path / "source", tmp_path / "scores", thresholds=tmp_path / "thresholds.toml", **flags)
+    run_flow(tmp_path / "source", tmp_path / "scores", thresholds=tmp_path / "thresholds.toml", **flags)
     return OutputFolder(tmp_path / "scores")

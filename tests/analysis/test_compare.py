@@ -3,16 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from scoring.analysis.caveats import TOO_SMOOTH
-from scoring.analysis.cells import Clips
-from scoring.analysis.episodes import Episodes
-from scoring.errors import SetupError
-from tasks.analysis import compare_stored, diff_stored
-from tasks.request import Request
-from tasks.run import Run
-from tasks.storage.output import OutputFolder
+from physgrade.analysis.cells import Clips
+from physgrade.analysis.compare.caveats import TOO_SMOOTH
+from physgrade.analysis.compare.episodes import Episodes
+from physgrade.analysis.compare.folder import compare_stored
+from physgrade.analysis.diff.folder import diff_stored
+from physgrade.errors import SetupError
+from physgrade.store.output import OutputFolder
+from physgrade.tasks.request import Request
+from physgrade.tasks.run import Run
 from tests.analysis.folders import at_levels, scored
-from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, run_without_prefect, write_folder
+from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, run_flow, write_folder
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real-a1x"
 BASE = [2] * 12 + [3] * 2 + [4] * 13 + [1] * 101
@@ -191,7 +192,7 @@ def test_stale_scores_and_unfinished_runs_are_read_and_marked(tmp_path):
 
 @pytest.mark.skipif(not REAL.is_dir(), reason="the real records are not at hand")
 def test_four_real_pairs_are_inconclusive(tmp_path):
-    run_without_prefect(REAL, tmp_path)
+    run_flow(REAL, tmp_path)
     (row,) = compare_stored(OutputFolder(tmp_path)).cells
     assert (row.overall.n_pairs, row.overall.conclusion) == (4, "inconclusive")
     assert says(row, "frame rate is unknown")

@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 
+from physgrade.analysis import stored
+from physgrade.analysis.diff.folder import diff_stored
 from physgrade.cli import app
-from scoring.errors import SetupError
-from tasks.analysis import diff_stored, stored
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
+from physgrade.errors import SetupError
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 from tests.analysis.folders import at_levels, scored
 from tests.trees import DENSE, PISA, SVG1, clip
 

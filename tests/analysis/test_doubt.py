@@ -2,9 +2,10 @@
 
 import pytest
 
-from tasks.analysis import compare_stored, diff_stored
-from tasks.storage.output import OutputFolder
-from tests.trees import DENSE, SETUP, clip, run_without_prefect, write_folder
+from physgrade.analysis.compare.folder import compare_stored
+from physgrade.analysis.diff.folder import diff_stored
+from physgrade.store.output import OutputFolder
+from tests.trees import DENSE, SETUP, clip, run_flow, write_folder
 
 READER = {"run": {"reader_id": "first"}}
 METHODS = {
@@ -23,9 +24,9 @@ def folder(tmp_path_factory):
     write_folder(root / "source", DENSE, "gt", [clip(jerk=10.0, **READER)])
     for method, clips in METHODS.items():
         write_folder(root / "source", f"{method}/{SETUP}", "pred", clips)
-    run_without_prefect(root / "source", root / "out")
+    run_flow(root / "source", root / "out")
     (root / "tuned.toml").write_text("[rigidity]\nedges = [5, 10, 15, 35]")
-    run_without_prefect(root / "source", root / "out", thresholds=root / "tuned.toml")
+    run_flow(root / "source", root / "out", thresholds=root / "tuned.toml")
     return OutputFolder(root / "out")
 
 

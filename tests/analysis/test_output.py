@@ -10,7 +10,7 @@ import pytest
 
 from physgrade.cli import app
 from tests.analysis.folders import at_levels, scored
-from tests.trees import DENSE, SETUP, run_without_prefect
+from tests.trees import DENSE, SETUP, run_flow
 
 ODD = "=a_b|<i>&$x#{^~}%é中"
 
@@ -72,7 +72,7 @@ def test_latex_compiles(compare, tmp_path):
 
 
 def test_a_hub_source_is_cited_by_its_commit(hub, out, capsys):
-    commit = run_without_prefect("lab/rollouts", out).source_commit
+    commit = run_flow("lab/rollouts", out).source_commit
     app(["compare", "--out", str(out), "--format", "json"])
     assert f"lab/rollouts at commit {commit}" in json.loads(capsys.readouterr().out)["signature"]["text"]
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from benchmarks.error_rates import SEVERE_SHARE, simulate
-from scoring.analysis.statistics import holm, net_interval, sign_test, wilson_interval
+from physgrade.analysis.statistics import holm, net_interval, sign_test, wilson_interval
 
 
 def signs(worse, better, tied):

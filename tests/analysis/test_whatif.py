@@ -4,11 +4,12 @@ from collections import Counter
 
 import pytest
 
+from physgrade.analysis.compare.folder import compare_stored
+from physgrade.analysis.diff.folder import diff_stored
+from physgrade.analysis.whatif.folder import whatif_stored
 from physgrade.cli import app
-from scoring.errors import SetupError
-from scoring.thresholds_file import ThresholdsFile
-from tasks.analysis import compare_stored, diff_stored
-from tasks.analysis.whatif import whatif_stored
+from physgrade.errors import SetupError
+from physgrade.scoring.thresholds_file import ThresholdsFile
 from tests.analysis.folders import at_levels, scored
 from tests.trees import DENSE, PISA, SVG1, random_clips
 

@@ -8,12 +8,12 @@ from uuid import UUID
 import pytest
 from prefect.client.schemas import filters
 
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 from tests.conftest import DEAD_URL, PHYSGRADE, TOKEN
 from tests.served import wait_for
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, run_without_prefect, visible_files
+from tests.trees import DENSE, PISA, SVG1, run_flow, visible_files
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in
 
 
 def test_a_reused_cell_gets_no_task_and_a_clip_can_have_its_own(physgrade, source, out, in_prefect):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     clean = visible_files(out)
     (out / SVG1 / "pred/scored.jsonl").unlink()
     physgrade("score", "--clips-per-task", 1)
@@ -112,17 +112,17 @@ def test_a_prefect_server_that_does_not_answer_is_named(physgrade, source):
 
 def test_the_printed_thresholds_are_the_defaults(physgrade, source, out, tmp_path):
     (tmp_path / "t.toml").write_text(physgrade("thresholds").stdout)
-    run_without_prefect(source, out)
-    assert run_without_prefect(source, out, thresholds=tmp_path / "t.toml").counts == {"reused": 3}
+    run_flow(source, out)
+    assert run_flow(source, out, thresholds=tmp_path / "t.toml").counts == {"reused": 3}
 
 
 @pytest.mark.parametrize("command", [["status"], ["show", f"{SVG1}/episode_000000"], ["compare"], ["diff"]], ids=str)
 def test_commands_that_only_read_load_no_prefect(source, out, tmp_path, command):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     imports = subprocess.run(
         [sys.executable, "-X", "importtime", PHYSGRADE, *command], cwd=tmp_path, capture_output=True
     )
-    assert b"tasks.storage.history" in imports.stderr and b" prefect" not in imports.stderr
+    assert b"physgrade.store.history" in imports.stderr and b" prefect" not in imports.stderr
 
 
 def test_ctrl_c_stops_a_run_and_is_recorded(hub, out, tmp_path, prefect_server):

@@ -15,14 +15,14 @@ import psutil
 import pytest
 from prefect.client.schemas import filters
 
-from deployments.definitions import label_of, prefect_yaml
-from scoring.thresholds_file import ThresholdsFile
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
+from physgrade.deployments.definitions import label_of, prefect_yaml
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 from tests.runs.test_hard_faults import is_gone
 from tests.served import wait_for, wait_for_run
 from tests.standin_hub import Faults
-from tests.trees import SVG1, run_without_prefect, states, visible_files
+from tests.trees import SVG1, run_flow, states, visible_files
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -94,7 +94,7 @@ def test_edits_to_the_thresholds_end_up_published(served, hub, out, tmp_path, ph
 
 def test_the_schedule_fires_with_the_last_valid_thresholds(served, source, out, tmp_path):
     valid = save(file := tmp_path / "t.toml", 4)
-    run_without_prefect(source, out, thresholds=file)
+    run_flow(source, out, thresholds=file)
     service = served("--cron", "* * * * * */5")
     file.write_text("[rigidity")
     run = wait_for_run(out, lambda run: run.warnings)
@@ -171,10 +171,10 @@ def test_its_own_server_refuses_other_sites_and_stops_with_ctrl_c(served, source
 
 
 def test_the_service_ends_when_one_of_its_processes_does(served, source, out):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     service = served()
     [runner] = (
-        c for c in psutil.Process(service.process.pid).children() if "deployments.runner_process" in c.cmdline()
+        c for c in psutil.Process(service.process.pid).children() if "physgrade.service.runner_process" in c.cmdline()
     )
     runner.kill()
     assert service.process.wait(60) == 1 and "The runner ended" in service.output

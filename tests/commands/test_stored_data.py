@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 from starlette.testclient import TestClient
 
+from physgrade.errors import NewerFormatError
 from physgrade.monitor.app import create_app
-from scoring.errors import NewerFormatError
-from tasks.storage.output import OutputFolder
-from tests.trees import DENSE, PISA, SETUP, SVG1, run_without_prefect, states, visible_files
+from physgrade.store.output import OutputFolder
+from tests.trees import DENSE, PISA, SETUP, SVG1, run_flow, states, visible_files
 
 STORED = sorted((Path(__file__).parents[1] / "stored").glob("format-*"))
 ITM = f"itm/{SETUP}"
@@ -51,7 +51,7 @@ def test_the_monitor_opens_it(stored):
 
 def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
     before = visible_files(stored)
-    record = run_without_prefect(None, stored)
+    record = run_flow(None, stored)
     assert (record.id, states(record)[ITM], states(record)[PISA]) == (3, "missing", "failed")
     assert all(
         visible_files(stored)[path] == content for path, content in before.items() if path.startswith(("itm", "pisa"))
@@ -71,12 +71,12 @@ def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
     ],
 )
 def test_a_newer_format_is_refused_and_left_alone(source, out, path):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     if (file := out / path).suffix == ".json":
         file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
     else:
         pq.write_table(pq.read_table(file).replace_schema_metadata({"format_version": "99"}), file)
     newer = file.read_bytes()
     with pytest.raises(NewerFormatError, match=r"format version 99.*Upgrade physgrade"):
-        run_without_prefect(source, out)
+        run_flow(source, out)
     assert file.read_bytes() == newer

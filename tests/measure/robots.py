@@ -5,9 +5,9 @@ import json
 
 import numpy as np
 
-from scoring.kinematics.metrics import measure_clip
-from scoring.kinematics.poses import read_poses
-from scoring.kinematics.robot import load_robot
+from physgrade.kinematics.metrics import measure_clip
+from physgrade.kinematics.poses import read_poses
+from physgrade.kinematics.robot import load_robot
 
 CELL = "dense/single_arm/output/multiview/ctrlworld/makovian"
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scoring.errors import InputError, NewerFormatError
-from scoring.kinematics.metrics import METRICS
-from tasks.storage.poses import find_pose_cells
-from tasks.storage.poses_output import CellFolder
-from tasks.storage.poses_work import blank_receipt, stage_cell
+from physgrade.errors import InputError, NewerFormatError
+from physgrade.kinematics.measured_cell import CellFolder
+from physgrade.kinematics.metrics import METRICS
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.work import blank_receipt, stage_cell
 from tests.measure.robots import CELL, make_robot, save_clip, sway, write_cell
 
 

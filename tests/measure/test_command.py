@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from physgrade.cli.measure import measure
-from scoring.errors import SetupError
+from physgrade.errors import SetupError
 from tests.measure.robots import CELL, planar_keypoints, save_clip, sway, write_cell
 
 OTHER = CELL.replace("dense", "svg1")
@@ -62,6 +62,6 @@ def test_a_slip_is_refused_before_anything_is_written(tmp_path, out):
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(tmp_path, out, monkeypatch):
-    monkeypatch.setattr("scoring.errors.find_spec", lambda module: None)
+    monkeypatch.setattr("physgrade.errors.find_spec", lambda module: None)
     with pytest.raises(SetupError, match=r"pip install .*\[measure\]"):
         measure(tmp_path, robot=tmp_path / "robot.toml", out=out)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from scoring.axes import AXES
-from scoring.kinematics.metrics import METRICS
-from scoring.kinematics.smoothness import spectral_arc_length
+from physgrade.kinematics.metrics import METRICS
+from physgrade.kinematics.smoothness import spectral_arc_length
+from physgrade.scoring.axes import AXES
 from tests.measure.robots import FINGERS, joint, link, make_robot, measured, planar_keypoints, planar_parts, sway
 
 SWEEP = np.stack([0.1 * np.arange(20), np.zeros(20)], axis=1)  # the shoulder at 1 rad/s, at 10 fps

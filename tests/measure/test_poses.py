@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from scoring.errors import InputError, SetupError
-from scoring.kinematics.poses import read_poses
-from scoring.limits import MAX_POSE_FRAMES
-from tasks.storage.poses import find_pose_cells
+from physgrade.errors import InputError, SetupError
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.poses import read_poses
+from physgrade.limits import MAX_POSE_FRAMES
 from tests.measure.robots import CELL, FINGERS, make_robot, measured, npz, planar_keypoints, planar_parts, sway
 
 Q = sway()
@@ -61,7 +61,7 @@ def test_other_ways_of_saving_give_the_same_poses(arm):
 
 
 def test_an_array_that_inflates_past_the_limit_is_refused(arm, monkeypatch):
-    monkeypatch.setattr("scoring.kinematics.poses.MAX_POSE_BYTES", 2**20)
+    monkeypatch.setattr("physgrade.kinematics.poses.MAX_POSE_BYTES", 2**20)
     with pytest.raises(InputError, match="`q` over the limit of 1 MiB"):
         read_poses(npz(np.savez_compressed, fps=10, q=np.zeros((70_000, 2))), arm)
 

@@ -5,8 +5,8 @@ import pinocchio
 import pytest
 from pytest import approx
 
-from scoring.errors import SetupError
-from scoring.kinematics.robot import load_robot
+from physgrade.errors import SetupError
+from physgrade.kinematics.robot import load_robot
 from tests.measure.robots import (
     FINGERS,
     joint,

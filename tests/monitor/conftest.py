@@ -9,11 +9,11 @@ import pytest
 import uvicorn
 from starlette.testclient import TestClient
 
-from deployments.ports import listen, url_of
 from physgrade.monitor.app import create_app
-from tasks.storage.output import OutputFolder
+from physgrade.service.ports import listen, url_of
+from physgrade.store.output import OutputFolder
 from tests.monitor.folders import write_eventful_tree
-from tests.trees import run_without_prefect
+from tests.trees import run_flow
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -21,7 +21,7 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 @pytest.fixture(scope="session")
 def _scored_once(tmp_path_factory):
     root = tmp_path_factory.mktemp("monitor")
-    run_without_prefect(write_eventful_tree(root / "source"), root / "scores")
+    run_flow(write_eventful_tree(root / "source"), root / "scores")
     return root
 
 

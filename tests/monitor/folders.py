@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from physgrade.monitor.rendering import clip_link
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 from tests.trees import DENSE, PISA, SVG1, clip, write_folder
 
 # 30 frames at 5 fps, and frame n is one grey, 8 n. Made with:

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.monitor.folders import GREY_A_FRAME, SPIKY, SPIKY_PAGE, cut_short, spiky, steady
-from tests.trees import DENSE, PISA, SVG1, run_without_prefect, write_folder
+from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
 
 _GREY_ON_SCREEN = """video => {
   const canvas = new OffscreenCanvas(1, 1).getContext("2d");
@@ -75,7 +75,7 @@ def test_from_the_grid_to_a_clip_to_the_video_at_the_peak_frame(page, scored, mo
 
 def test_without_a_stated_rate_the_frames_span_the_video(page, source, scored, monitor):
     write_folder(source, SVG1, "pred", [spiky(video=SPIKY, fps=None)])
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     page.goto(f"{monitor().url}{SPIKY_PAGE}#frame=17")
     wait_for_seek(page, 3.5)
     assert frame_on_screen(page) == 17
@@ -83,7 +83,7 @@ def test_without_a_stated_rate_the_frames_span_the_video(page, source, scored, m
 
 
 def test_a_video_comes_from_the_hub_at_the_scored_revision(page, hub, out, monitor):
-    commit = run_without_prefect("lab/rollouts", out).source_commit
+    commit = run_flow("lab/rollouts", out).source_commit
     url = monitor().url
     page.goto(url + SPIKY_PAGE)
     expect(page.locator("video")).to_have_attribute("src", f"{hub.url}/datasets/lab/rollouts/resolve/{commit}/{SPIKY}")
@@ -133,9 +133,9 @@ def test_names_and_messages_from_the_data_stay_text(page, source, scored, monito
     cell = SVG1.replace("svg1", odd)
     write_folder(source, cell, "pred", [spiky(video=f"{cell}/{odd}.mp4"), steady(status="failed", error=odd)])
     shutil.copy(source / SPIKY, source / cell / f"{odd}.mp4")
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     cut_short(source, cell)
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
 
     def expect_text_only():
         expect(page.locator("main")).to_contain_text(odd)

@@ -7,12 +7,12 @@ import pytest
 from physgrade.monitor.charts import chart_of
 from physgrade.monitor.traces import Footage, Series, traces_of
 from physgrade.monitor.videos import find_video
-from scoring.axes import JERK
-from tasks.storage.clips import StoredCell
-from tasks.storage.history import latest_run
-from tasks.storage.output import OutputFolder, scored_path
+from physgrade.scoring.axes import JERK
+from physgrade.store.clips import StoredCell
+from physgrade.store.history import latest_run
+from physgrade.store.output import OutputFolder, scored_path
 from tests.monitor.folders import SPIKY, SPIKY_PAGE, put_video, real_clips, spiky, steady, text_of
-from tests.trees import DENSE, SVG1, jsonl, run_without_prefect, write_folder
+from tests.trees import DENSE, SVG1, jsonl, run_flow, write_folder
 
 SENTENCE = (
     "The verdict is broken (level 5 of 5). "
@@ -46,7 +46,7 @@ def test_a_cell_has_its_histograms_beside_the_ground_truths_and_its_unscored_cli
 
 def test_clips_are_paged_and_unmeasured_ones_sort_last_either_way(source, scored, visit):
     write_folder(source, SVG1, "pred", [steady(rigidity=number or None) for number in range(60)])
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     assert episodes(visit(f"/cells/{SVG1}?sort=rigidity")) == list(range(59, 9, -1))
     assert episodes(visit(f"/cells/{SVG1}?sort=rigidity&page=2")) == list(range(9, -1, -1))
     assert episodes(last := visit(f"/cells/{SVG1}?sort=rigidity&order=asc&page=9")) == [*range(51, 60), 0]
@@ -96,7 +96,7 @@ def test_a_long_trace_keeps_its_spike_and_its_gap(scored):
 def test_an_ambiguous_ground_truth_is_not_drawn(source, scored):
     twins = [steady(10.0, video=f"{DENSE}/iter_{n}/episode_000002/full_gt.mp4") for n in (1, 2)]
     write_folder(source, DENSE, "gt", real_clips()[:2] + twins)
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     traces = traces_of(stored(scored), SPIKY)
     assert traces.real is None
     assert "2 clips for this episode" in traces.about_real
@@ -113,7 +113,7 @@ def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out, tuned):
     series = {"rigidity": {"per_frame": [1, 1, 1, 1]}, "joint_limit": {"per_frame": [0, 2, 5, 0]}}
     (folder := tmp_path / "kiva" / SVG1 / "pred").mkdir(parents=True)
     (folder / "results.jsonl").write_bytes(jsonl([{"path": f"/data/{SPIKY}", "violations": series}]))
-    run_without_prefect(tmp_path / "kiva", out, thresholds=tuned)
+    run_flow(tmp_path / "kiva", out, thresholds=tuned)
     assert traces_of(stored(out), SPIKY).generated.series["joint_limit"].values.tolist() == [0, 0, 1, 0]
     shutil.rmtree(out / "physgrade" / "thresholds")
     assert list(traces_of(stored(out), SPIKY).generated.series) == ["rigidity"]
@@ -121,7 +121,7 @@ def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out, tuned):
 
 def test_frames_are_counted_in_the_video_when_the_scorer_skipped_some(source, scored):
     write_folder(source, SVG1, "pred", [spiky(video=SPIKY, clip={"fps": 5.0, "n_frames": 30, "stride": 3})])
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     footage = traces_of(stored(scored), SPIKY).generated
     jerk = footage.series[JERK.name]
     assert jerk.frames[jerk.values.argmax()] == stored(scored).reading(SPIKY).row["violations"][0]["peak_frame"] == 51
@@ -130,7 +130,7 @@ def test_frames_are_counted_in_the_video_when_the_scorer_skipped_some(source, sc
 
 @pytest.mark.parametrize(("gone", "name"), [(".physgrade/tables", "traces"), ("physgrade/thresholds", "thresholds")])
 def test_a_clip_stays_whole_without_what_is_stored_for_its_charts(scored, visit, tuned, gone, name):
-    run_without_prefect(None, scored, thresholds=tuned)
+    run_flow(None, scored, thresholds=tuned)
     shutil.rmtree(scored / gone)
     text = text_of(page := visit(SPIKY_PAGE))
     assert SENTENCE in text

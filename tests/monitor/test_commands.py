@@ -9,12 +9,12 @@ import pytest
 
 from physgrade.cli.show import show
 from physgrade.cli.ui import ui
-from scoring.errors import SetupError
-from tasks.storage.output import scored_path
+from physgrade.errors import SetupError
+from physgrade.store.output import scored_path
 from tests.conftest import PHYSGRADE
 from tests.monitor.folders import SPIKY, cut_short, steady
 from tests.monitor.test_cell_and_clip import SENTENCE
-from tests.trees import DENSE, PISA, SVG1, clip, run_without_prefect, write_folder
+from tests.trees import DENSE, PISA, SVG1, clip, run_flow, write_folder
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_show_lists_the_candidates_until_one_is_left(shown):
 def test_show_says_when_a_clip_is_unscored_or_stale_or_a_cell_unreadable(source, scored, shown):
     assert "This clip is unscored: cannot decode" in shown(SPIKY.replace("000002", "000003"))
     cut_short(source, SVG1)
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     (scored / scored_path(PISA)).write_text((scored / scored_path(PISA)).read_text().splitlines()[0])
     assert "These scores are stale: pred/results.jsonl, line 4" in shown(SPIKY)
     assert f"1 cell, such as {PISA}" in shown("episode_000002")
@@ -57,7 +57,7 @@ def test_a_reading_never_passes_off_what_is_unknown_as_clean(source, scored, sho
     limits = steady(joint_limit=0.72)
     limits["traces"]["rigidity"][4] = 11.0
     write_folder(source, SVG1, "pred", [clip(rigidity=None), steady(0.1), limits])
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     partial, frozen, untraced = (shown(f"episode_{number:06}", cells=["svg1"]) for number in range(3))
     assert "clean (level 1 of 5) on the 3 of 4 axes that were measured. The clip has no traces" in partial
     assert "rigidity is not measured in this clip" in partial

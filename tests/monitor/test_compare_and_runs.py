@@ -4,11 +4,11 @@ import shutil
 import pytest
 from starlette.testclient import TestClient
 
+from physgrade.analysis.compare.folder import compare_stored
 from physgrade.monitor.app import create_app
-from tasks.analysis import compare_stored
-from tasks.storage.output import OutputFolder
+from physgrade.store.output import OutputFolder
 from tests.monitor.folders import add_run, steady, text_of
-from tests.trees import SVG1, run_without_prefect, write_folder
+from tests.trees import SVG1, run_flow, write_folder
 
 
 def row_of(response, name):
@@ -49,7 +49,7 @@ def test_a_running_monitor_keeps_nothing_past_a_change(source, scored, tmp_path)
         assert "67%" in text_of(client.get(f"/cells/{SVG1}"))
         write_folder(source, SVG1, "pred", [steady(22.0)] * 4)
         (file := tmp_path / "tuned.toml").write_text("")
-        run_without_prefect(None, scored, thresholds=file)
+        run_flow(None, scored, thresholds=file)
         assert "4 / 0 / 0" in row_of(page := client.get("/compare"), "svg1")
         assert "100%" in text_of(client.get(f"/cells/{SVG1}"))
         assert "stale" not in text_of(page)
@@ -59,7 +59,7 @@ def test_a_running_monitor_keeps_nothing_past_a_change(source, scored, tmp_path)
 
 def test_a_runs_page_has_its_own_diff(scored, visit, tmp_path):
     (file := tmp_path / "tuned.toml").write_text("[jerk]\nedges = [1, 1.5, 2.5, 3]")
-    run_without_prefect(None, scored, thresholds=file)
+    run_flow(None, scored, thresholds=file)
     add_run(scored)
     assert "nothing to hold it against" in text_of(visit("/runs/1"))
     assert "From run 2 to run 3, no score changed" in text_of(visit("/runs/3"))

@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from filelock import FileLock
 
+from physgrade.errors import TransientError
 from physgrade.monitor.briefs import recent_days
 from physgrade.monitor.grid import filtered
-from scoring.errors import TransientError
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import CellRecord, Push, now
-from tasks.storage.service import ServiceRecord, service_lock
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord, Push, now
+from physgrade.store.service import ServiceRecord, service_lock
 from tests.monitor.folders import add_run, cut_short, steady, text_of
-from tests.trees import DENSE, PISA, SVG1, run_without_prefect, write_folder
+from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
 
 
 def headline(response):
@@ -88,7 +88,7 @@ def test_a_failed_push_is_the_headline(scored, visit):
 
 def test_edited_and_invalid_thresholds_show_before_any_run(scored, visit, tmp_path):
     (file := tmp_path / "tuned.toml").write_text("")
-    run_without_prefect(None, scored, thresholds=file)
+    run_flow(None, scored, thresholds=file)
     before = visit("/pulse").text
     file.write_text('[cells."svg1/*".jerk]\nedges = [1, 2, 3, 4]')
     assert headline(page := visit("/")) == ("stale", "1 cell is stale")
@@ -106,8 +106,8 @@ def test_edited_and_invalid_thresholds_show_before_any_run(scored, visit, tmp_pa
 def test_failed_and_missing_cells_come_first_and_outlast_a_good_run_on_others(source, scored, visit):
     cut_short(source, SVG1)
     shutil.rmtree(source / PISA)
-    run_without_prefect(None, scored)
-    assert run_without_prefect(None, scored, cells=[DENSE]).outcome == "completed"
+    run_flow(None, scored)
+    assert run_flow(None, scored, cells=[DENSE]).outcome == "completed"
 
     text = text_of(page := visit("/"))
     assert headline(page) == ("failed", "1 of 3 cells failed")
@@ -140,7 +140,7 @@ def test_retry_passes_on_known_cells_and_explains_a_refusal(scored, visit):
 def test_lost_and_unreliable_axes_are_marked_on_every_page(source, scored, visit):
     write_folder(source, DENSE, "gt", [steady(10.0, rigidity=50.0)] * 4)
     write_folder(source, SVG1, "pred", [steady(joint_limit=None)] * 4)
-    run_without_prefect(None, scored)
+    run_flow(None, scored)
     assert squares(visit("/"))[SVG1][1] == "0%†2,1"
     video = f"{SVG1}/episode_000000/pred_all_views.mp4"
     for path in ("/", f"/cells/{SVG1}", f"/clip?cell={SVG1}&video={video}", "/compare", "/runs/2"):
@@ -176,7 +176,7 @@ def test_the_filter(query, kept):
 
 def test_a_lone_folder_without_ground_truth_has_every_page(tmp_path, out, visit):
     folder = write_folder(tmp_path, "lone", "trial", [steady(video="first.mp4"), steady(video="b.mp4", traces={})])
-    (cell,) = run_without_prefect(folder, out).cells
+    (cell,) = run_flow(folder, out).cells
     assert squares(visit("/")) == {cell.cell: ("shade-0", "0%†1")}
     page = visit(f"/cells/{cell.cell}")
     assert "not measured · no real" in text_of(page)
@@ -188,7 +188,7 @@ def test_a_lone_folder_without_ground_truth_has_every_page(tmp_path, out, visit)
 
 def test_a_cell_that_never_had_scores_shows_only_its_cause(source, out, visit):
     cut_short(source, SVG1)
-    run_without_prefect(source, out)
+    run_flow(source, out)
     assert "s ago none" in text_of(visit("/"))
     assert "It has no scores" in (text := text_of(visit(f"/cells/{SVG1}")))
     assert "Severe or broken" not in text

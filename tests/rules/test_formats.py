@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from scoring.cell import Scores
-from scoring.errors import InputError
-from scoring.formats import read_table
-from scoring.names import episode_of
-from scoring.records import scored_lines
-from scoring.thresholds_file import ThresholdsFile
+from physgrade.errors import InputError
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.formats import read_table
+from physgrade.scoring.names import episode_of
+from physgrade.scoring.records import scored_lines
+from physgrade.scoring.thresholds_file import ThresholdsFile
 from tests.trees import DENSE, clip, jsonl, random_clips, raw_files
 
 CLEAN = raw_files(random_clips(1, roughness=2))
@@ -112,9 +112,9 @@ def test_a_broken_file_fails_with_its_place_and_cause(case):
 @pytest.mark.parametrize(
     ("limit", "value"),
     [
-        ("scoring.formats.jsonl.MAX_LINE_CHARS", 100),
-        ("scoring.formats.MAX_CLIPS", 5),
-        ("scoring.formats.npz.MAX_CELL_FRAMES", 100),
+        ("physgrade.scoring.formats.jsonl.MAX_LINE_CHARS", 100),
+        ("physgrade.scoring.formats.MAX_CLIPS", 5),
+        ("physgrade.scoring.formats.npz.MAX_CELL_FRAMES", 100),
     ],
 )
 def test_input_past_a_limit_is_refused(limit, value, monkeypatch):

@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from scoring.errors import InputError
-from scoring.formats.npz import Archive
+from physgrade.errors import InputError
+from physgrade.scoring.formats.npz import Archive
 
 ARRAYS = {"a/x": np.arange(40, dtype="f4"), "a/y": np.linspace(0, 1, 9), "b/x": np.array([1, 0, 1], "u1")}
 

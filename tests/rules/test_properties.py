@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.records import scored_lines
+from physgrade.scoring.records import scored_lines
 from tests.trees import DENSE, clip, rows_of, scores_of
 
 EDGES = {

@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.errors import InputError
-from scoring.wording import share
+from physgrade.errors import InputError
+from physgrade.wording import share
 from tests.trees import DENSE, clip, rows_of, summary_of
 
 

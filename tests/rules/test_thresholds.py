@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from scoring.errors import SetupError
-from scoring.thresholds_file import DEFAULTS_TEXT, ThresholdsFile
-from tasks.storage.settings import load_thresholds
+from physgrade.errors import SetupError
+from physgrade.scoring.thresholds_file import DEFAULTS_TEXT, ThresholdsFile
+from physgrade.store.settings import load_thresholds
 
 TUNED = "[rigidity]\nedges = [5, 10, 15, 35]\n"
 

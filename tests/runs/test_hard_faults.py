@@ -15,7 +15,7 @@ import pytest
 from tests.conftest import PHYSGRADE
 from tests.runs.test_hub_source import REPO
 from tests.served import wait_for
-from tests.trees import run_without_prefect, visible_files
+from tests.trees import run_flow, visible_files
 
 TUNINGS = ["[rigidity]\nedges = [1, 2, 3, 4]\n", ""]
 
@@ -26,7 +26,7 @@ def clean(source, tmp_path):
     found = []
     for number, text in enumerate(TUNINGS):
         (path := tmp_path / "t.toml").write_text(text)
-        run_without_prefect(source, tmp_path / f"clean{number}", thresholds=path)
+        run_flow(source, tmp_path / f"clean{number}", thresholds=path)
         found.append(visible_files(tmp_path / f"clean{number}"))
     return found
 
@@ -69,7 +69,7 @@ def test_kill_9_at_random_moments_of_a_run_that_pushes(hub, clean, out, tmp_path
         has_landed, has_pushed = wanted.items() <= visible_files(out).items(), len(hub.log()) > n_commits
         moments["after the push" if has_pushed else "before the push" if has_landed else "before landing"] += 1
 
-        run_without_prefect(REPO, out, push=True)
+        run_flow(REPO, out, push=True)
         assert wanted.items() <= visible_files(out).items()
         assert wanted.items() <= hub.files().items()
         assert len(hub.log()) == n_commits + 1
@@ -78,42 +78,42 @@ def test_kill_9_at_random_moments_of_a_run_that_pushes(hub, clean, out, tmp_path
 
 DIE_AT_A_MOVE = """
 import os, sys
-from tests.trees import run_without_prefect
+from tests.trees import run_flow
 moves = iter(range(int(sys.argv[2])))
 def audit(event, arguments):
     if event == "os.rename" and "landing" in str(arguments[:2]) and next(moves, None) is None:
         os.kill(os.getpid(), 9)
 sys.addaudithook(audit)
-run_without_prefect(None, sys.argv[1])
+run_flow(None, sys.argv[1])
 """
 
 
 @pytest.mark.parametrize("moves", [0, 1, 6, 13])
 def test_kill_9_while_files_are_moved_into_place(source, clean, out, tmp_path, moves):
-    run_without_prefect(source, out, thresholds=tmp_path / "t.toml")
+    run_flow(source, out, thresholds=tmp_path / "t.toml")
     (tmp_path / "t.toml").write_text(TUNINGS[0])
     killed = subprocess.run([sys.executable, "-c", DIE_AT_A_MOVE, out, str(moves)], cwd=Path(__file__).parents[2])
     assert killed.returncode == -9
     assert_no_torn_file(out, clean)
-    run_without_prefect(None, out)
+    run_flow(None, out)
     assert visible_files(out) == clean[1] | clean[0]
 
 
 @pytest.mark.parametrize("part", ["tables/*", "runs/*", "snapshots/*", "downloads/*", "listing", "pushed.json", "**/*"])
 def test_a_damaged_store_is_repaired(hub, clean, out, part):
-    run_without_prefect(REPO, out, push=True)
+    run_flow(REPO, out, push=True)
     damaged = [path for path in (out / ".physgrade").glob(part) if path.is_file() and path.name != "lock"]
     for path in damaged:
         content = path.read_bytes()
         path.write_bytes(content[: len(content) // 2] + b"\0" + content[len(content) // 2 + 1 :])
-    record = run_without_prefect(REPO, out, push=True, force=True)
+    record = run_flow(REPO, out, push=True, force=True)
     assert damaged and record.outcome == "completed"
     assert visible_files(out) == clean[1] and len(hub.log()) == 2
 
 
 @pytest.mark.parametrize("room", [0, 3000, 9000])
 def test_writes_that_fail_as_on_a_full_disk_lose_nothing(source, clean, out, tmp_path, prefect_server, room):
-    run_without_prefect(source, out, thresholds=tmp_path / "t.toml")
+    run_flow(source, out, thresholds=tmp_path / "t.toml")
     (tmp_path / "t.toml").write_text(TUNINGS[0])
     done = subprocess.run(
         [PHYSGRADE, "score"],
@@ -125,12 +125,12 @@ def test_writes_that_fail_as_on_a_full_disk_lose_nothing(source, clean, out, tmp
     )
     assert done.returncode and "File too large" in done.stdout + done.stderr and "Traceback" not in done.stderr
     assert all(visible_files(out)[path] == content for path, content in clean[1].items() if "/pred/" in path)
-    run_without_prefect(None, out)
+    run_flow(None, out)
     assert visible_files(out) == clean[1] | clean[0]
 
 
 def test_a_read_only_output_folder_is_refused_and_can_still_be_read(source, out, tmp_path):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     subprocess.run(["chmod", "-R", "a-w", out], check=True)
     as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     score, status = (

@@ -1,9 +1,9 @@
 import pytest
 
-from scoring.errors import SetupError, TransientError
+from physgrade.errors import SetupError, TransientError
 from tests.conftest import DEAD_URL
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, random_clips, raw_files, run_without_prefect, states, visible_files
+from tests.trees import DENSE, PISA, SVG1, random_clips, raw_files, run_flow, states, visible_files
 
 REPO = "lab/rollouts"
 
@@ -24,40 +24,40 @@ def new_results(cell=SVG1):
     ids=["none", "corrupt", "truncated", "api", "download"],
 )
 def test_the_hub_gives_the_bytes_of_the_folder_under_faults(hub, source, tmp_path, faults):
-    run_without_prefect(source, tmp_path / "folder")
+    run_flow(source, tmp_path / "folder")
     hub.set_faults(Faults(**faults))
-    record = run_without_prefect(f"hf://datasets/{REPO}", tmp_path / "hub")
+    record = run_flow(f"hf://datasets/{REPO}", tmp_path / "hub")
     assert visible_files(tmp_path / "hub") == visible_files(tmp_path / "folder")
     assert [record.source_commit] == [commit.sha for commit in hub.log()]
 
 
 def test_only_raw_files_that_changed_are_downloaded(hub, out):
     hub.edit({f"{SVG1}/episode_000000/pred_all_views.mp4": b"video"})
-    run_without_prefect(REPO, out)
+    run_flow(REPO, out)
     assert hub.n_requests("download") + hub.n_requests("cdn") <= 16  # 12 files, of which 4 by way of a redirect
     hub.edit(new_results())
     hub.stats.clear()
-    assert states(run_without_prefect(REPO, out)) == {DENSE: "reused", PISA: "reused", SVG1: "scored"}
+    assert states(run_flow(REPO, out)) == {DENSE: "reused", PISA: "reused", SVG1: "scored"}
     assert hub.n_requests("head") == 2  # the index is as it was
     hub.stats.clear()
-    run_without_prefect(REPO, out)
+    run_flow(REPO, out)
     assert hub.n_requests() == 1
 
 
 def test_a_revision_is_read_as_it_was_and_is_remembered(hub, source, tmp_path, out):
-    run_without_prefect(source, tmp_path / "folder")
+    run_flow(source, tmp_path / "folder")
     first = hub.log()[0].sha
     hub.edit(new_results())
-    run_without_prefect(REPO, out, revision=first)
-    assert run_without_prefect(None, out).source_commit == first
+    run_flow(REPO, out, revision=first)
+    assert run_flow(None, out).source_commit == first
     assert visible_files(out) == visible_files(tmp_path / "folder")
 
 
 def test_an_outage_during_downloads_fails_the_cell_instead_of_losing_its_traces(hub, out):
-    run_without_prefect(REPO, out)
+    run_flow(REPO, out)
     hub.edit(new_results())
     hub.set_faults(Faults(errors=[{"status": 500, "kind": "cdn", "count": 99}]))
-    [failure] = run_without_prefect(REPO, out).failures
+    [failure] = run_flow(REPO, out).failures
     assert failure.stale and "unavailable (HTTP 500)" in failure.error
 
 
@@ -74,18 +74,18 @@ def test_an_outage_during_downloads_fails_the_cell_instead_of_losing_its_traces(
 def test_each_refusal_has_its_own_message(hub, out, name, access, flags, message):
     hub.set_faults(Faults(access=access))
     with pytest.raises(SetupError, match=message):
-        run_without_prefect(name, out, **flags)
+        run_flow(name, out, **flags)
 
 
 def test_an_outage_is_never_taken_for_an_unchanged_dataset(hub, out, monkeypatch):
-    run_without_prefect(REPO, out)
+    run_flow(REPO, out)
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", DEAD_URL)
     with pytest.raises(TransientError, match="cannot be reached"):
-        run_without_prefect(REPO, out)
+        run_flow(REPO, out)
 
 
 def test_a_hub_that_hangs_times_out(hub, out, monkeypatch):
-    monkeypatch.setattr("tasks.storage.hub.TIMEOUT_S", 0.05)
+    monkeypatch.setattr("physgrade.hub.client.TIMEOUT_S", 0.05)
     hub.set_faults(Faults(latency_s=2))
     with pytest.raises(TransientError, match="ReadTimeout"):
-        run_without_prefect(REPO, out)
+        run_flow(REPO, out)

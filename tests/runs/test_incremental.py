@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from scoring.errors import SetupError
-from tasks.status import Status
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
-from tests.trees import DENSE, PISA, SVG1, random_clips, run_without_prefect, states, visible_files, write_folder
+from physgrade.errors import SetupError
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
+from physgrade.store.status import Status
+from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, states, visible_files, write_folder
 
 TUNED = "[rigidity]\nedges = [1, 2, 3, 4]\n"
 
@@ -21,14 +21,10 @@ def thresholds(tmp_path):
 @pytest.fixture
 def rescored(source, out, thresholds):
     """After a first run, gives the cells that another one scores, with the reasons."""
-    run_without_prefect(source, out, thresholds=thresholds)
+    run_flow(source, out, thresholds=thresholds)
 
     def run(**flags):
-        return {
-            c.cell: c.change
-            for c in run_without_prefect(None, out, **flags).cells
-            if c.state == "scored" and c.selected
-        }
+        return {c.cell: c.change for c in run_flow(None, out, **flags).cells if c.state == "scored" and c.selected}
 
     return run
 
@@ -62,7 +58,7 @@ def test_new_values_rescore_only_the_cells_that_they_apply_to(rescored, threshol
 
 
 def test_new_rules_rescore_everything(rescored, monkeypatch):
-    monkeypatch.setattr("tasks.plan.RULES_VERSION", 2)
+    monkeypatch.setattr("physgrade.tasks.plan.RULES_VERSION", 2)
     assert rescored() == dict.fromkeys([DENSE, PISA, SVG1], "the rules changed")
 
 
@@ -88,7 +84,7 @@ def test_cells_that_were_not_selected_are_marked_stale_until_they_are(rescored, 
 
 def test_a_folder_refuses_another_source_and_a_glob_that_matches_nothing(rescored, source, out):
     with pytest.raises(SetupError, match="holds the scores of"):
-        run_without_prefect(source / "svg1", out)
+        run_flow(source / "svg1", out)
     with pytest.raises(SetupError, match="matches no cell"):
         rescored(cells=["svg9"])
 
@@ -99,16 +95,16 @@ def test_tuned_scores_are_never_overwritten_with_the_defaults(rescored, source, 
         rescored()
     shutil.rmtree(out / ".physgrade")
     with pytest.raises(SetupError, match="Give SOURCE and --thresholds"):
-        run_without_prefect(source, out)
+        run_flow(source, out)
 
 
 def test_old_records_and_what_only_they_used_are_pruned(source, out, monkeypatch):
-    monkeypatch.setattr("tasks.storage.history.KEPT_RUNS", 3)
+    monkeypatch.setattr("physgrade.store.history.KEPT_RUNS", 3)
     folder = OutputFolder(out)
-    first = run_without_prefect(source, out)
+    first = run_flow(source, out)
     write_folder(source, SVG1, "pred", random_clips(9))
     for _ in range(9):
-        last = run_without_prefect(source, out)
+        last = run_flow(source, out)
     assert history.run_ids(folder) == [10, 9, 8]
     assert (
         {path.name for path in folder.snapshots.iterdir()} == set(last.catalog.values()) != set(first.catalog.values())

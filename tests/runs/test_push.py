@@ -5,16 +5,16 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from scoring.errors import SetupError
-from tasks.request import Request
-from tasks.run import Run
+from physgrade.errors import SetupError
+from physgrade.tasks.request import Request
+from physgrade.tasks.run import Run
 from tests.runs.test_hub_source import REPO, new_results
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, run_without_prefect, states, visible_files
+from tests.trees import DENSE, PISA, SVG1, run_flow, states, visible_files
 
 
 def push(out, source=REPO, **flags):
-    return run_without_prefect(source, out, push=True, **flags)
+    return run_flow(source, out, push=True, **flags)
 
 
 def ours(hub, repo=REPO, rev="main"):
@@ -60,7 +60,7 @@ def test_a_run_is_exactly_one_commit_with_the_right_bytes(hub, out, faults):
 
 
 def test_nothing_is_pushed_without_the_flag(hub, out):
-    run_without_prefect(REPO, out)
+    run_flow(REPO, out)
     assert len(hub.log()) == 1
 
 
@@ -110,7 +110,7 @@ def test_a_partial_run_never_drops_or_rolls_back_other_cells(hub, out, tmp_path)
     push(tmp_path / "another machine", cells=["svg1"])
     hub.edit(new_results(PISA))
     push(out, cells=["pisa"])  # its own svg1 is now out of date
-    run_without_prefect(REPO, tmp_path / "clean")
+    run_flow(REPO, tmp_path / "clean")
     assert is_published(hub, tmp_path / "clean")
 
 
@@ -138,9 +138,9 @@ def test_an_old_revision_does_not_replace_the_scores_on_main(hub, out, tmp_path)
 def test_a_failed_push_is_not_forgotten_by_a_run_without_one(hub, out):
     hub.set_faults(Faults(errors=[{"status": 500, "kind": "commit", "count": 5}]))
     push(out)
-    assert all("push of run 1 failed" in run_without_prefect(REPO, out).warnings[0] for _ in range(2))
+    assert all("push of run 1 failed" in run_flow(REPO, out).warnings[0] for _ in range(2))
     push(out)
-    assert not run_without_prefect(REPO, out).warnings
+    assert not run_flow(REPO, out).warnings
 
 
 def test_a_partial_run_refuses_to_rebuild_lost_tables_and_a_whole_one_does(hub, out):
@@ -240,7 +240,7 @@ def test_a_target_written_by_a_later_release_is_not_written_over(hub, out):
 
 
 def test_duckdb_reads_the_same_scores_as_the_jsonl_files(source, out):
-    run_without_prefect(source, out)
+    run_flow(source, out)
     query = "select video, physics_severity, headline, n_violation_events from '{}' order by video"
     from_table, from_lines = (
         duckdb.sql(query.format(out / p)).fetchall() for p in ("physgrade/clips.parquet", "**/scored.jsonl")

@@ -6,13 +6,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from scoring.errors import PhysgradeError, SetupError
-from tasks.request import Request
-from tasks.run import Run
-from tasks.workers import open_workers
+from physgrade.errors import PhysgradeError, SetupError
+from physgrade.tasks.request import Request
+from physgrade.tasks.run import Run
+from physgrade.workers import open_workers
 from tests.conftest import DEAD_URL
 from tests.served import wait_for
-from tests.trees import run_without_prefect, visible_files
+from tests.trees import run_flow, visible_files
 
 
 def test_a_worker_that_dies_fails_only_the_job_that_killed_it():
@@ -28,8 +28,8 @@ def test_workers_never_import_prefect():
     import prefect  # noqa: F401 - as in a real run
 
     with closing(open_workers(1)) as workers:
-        loaded = workers.submit(eval, "__import__('tasks.work') and list(__import__('sys').modules)").result()
-    assert "scoring.cell" in loaded and "prefect" not in loaded
+        loaded = workers.submit(eval, "__import__('physgrade.tasks.work') and list(__import__('sys').modules)").result()
+    assert "physgrade.scoring.cell" in loaded and "prefect" not in loaded
 
 
 @pytest.fixture
@@ -57,10 +57,10 @@ def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluste
     client, workers = cluster
     tree, address = tmp_path / "tree", client.scheduler.address
     run_module("benchmarks.make_dataset", tree, "--methods", 2, "--clips", 0.1)
-    run_without_prefect(tree, tmp_path / "local")
+    run_flow(tree, tmp_path / "local")
     with monkeypatch.context() as newer, pytest.raises(SetupError, match="Not every Dask worker has"):
-        newer.setattr("tasks.workers.RULES_VERSION", 99)
-        run_without_prefect(tree, tmp_path / "dask", dask=address)
+        newer.setattr("physgrade.workers.RULES_VERSION", 99)
+        run_flow(tree, tmp_path / "dask", dask=address)
 
     with Run(Request(source=str(tree), out=tmp_path / "dask", dask=address)) as run:
         run.prepare()
@@ -75,6 +75,6 @@ def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluste
 
 
 def test_a_scheduler_that_does_not_answer_stops_the_run(source, out, monkeypatch):
-    monkeypatch.setattr("tasks.workers.DASK_CONNECT_S", 0.3)
+    monkeypatch.setattr("physgrade.workers.DASK_CONNECT_S", 0.3)
     with pytest.raises(SetupError, match="No Dask scheduler"):
-        run_without_prefect(source, out, dask=DEAD_URL.replace("http", "tcp"))
+        run_flow(source, out, dask=DEAD_URL.replace("http", "tcp"))

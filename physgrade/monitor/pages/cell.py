@@ -6,14 +6,14 @@ from typing import Any, Literal
 import pyarrow.compute as pc
 from fastapi import APIRouter, HTTPException, Response
 
+from physgrade.errors import SetupError
 from physgrade.monitor.paging import page_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
-from scoring.axes import AXES, Axis
-from scoring.errors import SetupError
-from scoring.reading import summary_caveats
-from scoring.wording import caveats
-from tasks.storage.clips import StoredCell
+from physgrade.reading import summary_caveats
+from physgrade.scoring.axes import AXES, Axis
+from physgrade.store.clips import StoredCell
+from physgrade.wording import caveats
 
 CLIPS_A_PAGE = 50
 Row = dict[str, Any]

@@ -10,11 +10,11 @@ from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
 from physgrade.monitor.traces import Footage, traces_of
 from physgrade.monitor.videos import MEDIA_TYPES, file_within, find_video
-from scoring.axes import AXES
-from scoring.reading import Reading
-from tasks.storage.clips import StoredCell
-from tasks.storage.history import latest_run
-from tasks.storage.settings import HUB_PREFIX
+from physgrade.reading import Reading
+from physgrade.scoring.axes import AXES
+from physgrade.store.clips import StoredCell
+from physgrade.store.history import latest_run
+from physgrade.store.settings import HUB_PREFIX
 
 MOST_EVENTS = 600
 

@@ -6,15 +6,15 @@ from functools import cached_property, lru_cache
 
 from fastapi import APIRouter, HTTPException, Response
 
+from physgrade.analysis.compare.comparison import EXPLANATION, Comparison, Row, Tally
+from physgrade.analysis.compare.folder import compare_stored
+from physgrade.errors import SetupError
 from physgrade.monitor.paging import page_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite, version_of
-from scoring.analysis.comparison import EXPLANATION, Comparison, Row, Tally
-from scoring.axes import AXIS_NAMES
-from scoring.errors import SetupError
-from scoring.names import BASELINE_METHOD, parts_of
-from tasks.analysis import compare_stored
-from tasks.storage.output import OutputFolder
+from physgrade.scoring.axes import AXIS_NAMES
+from physgrade.scoring.names import BASELINE_METHOD, parts_of
+from physgrade.store.output import OutputFolder
 
 LEFT_OUT_A_PAGE = 50
 

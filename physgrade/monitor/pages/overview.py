@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, BackgroundTasks, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
+from physgrade.errors import SetupError
 from physgrade.monitor.briefs import recent_days
 from physgrade.monitor.grid import SHADE_EDGES, filtered, grid_of
 from physgrade.monitor.headline import headline_of
 from physgrade.monitor.rendering import link, render, setback
 from physgrade.monitor.site import ThisSite, version_of
 from physgrade.monitor.warm import warm
-from scoring.errors import SetupError
-from tasks.status import Status
-from tasks.storage.files import sha256
-from tasks.storage.records import now
-from tasks.storage.service import ServiceRecord
+from physgrade.store.files import sha256
+from physgrade.store.records import now
+from physgrade.store.service import ServiceRecord
+from physgrade.store.status import Status
 
 router = APIRouter()
 

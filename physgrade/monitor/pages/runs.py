@@ -6,16 +6,16 @@ from typing import Any, get_args
 
 from fastapi import APIRouter, HTTPException, Response
 
+from physgrade.analysis.diff.changes import Diff
+from physgrade.analysis.diff.folder import diff_stored
+from physgrade.errors import SetupError
 from physgrade.monitor.briefs import brief_of, briefs
 from physgrade.monitor.paging import page_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
-from scoring.analysis.changes import Diff
-from scoring.errors import SetupError
-from tasks.analysis import diff_stored
-from tasks.storage import history
-from tasks.storage.output import OutputFolder
-from tasks.storage.records import CellState, RunRecord
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellState, RunRecord
 
 RUNS_A_PAGE, CHANGES_A_PAGE = 30, 50
 

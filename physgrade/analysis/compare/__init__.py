@@ -1,0 +1,1 @@
+"""Each method against the baseline, on the same episodes."""

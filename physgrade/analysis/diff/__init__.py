@@ -1,0 +1,1 @@
+"""Which clips moved between two runs, and why."""

@@ -1,0 +1,76 @@
+"""Why a cell's scores changed, and which axes each cause can reach."""
+
+from typing import Any
+
+import numpy as np
+
+from physgrade.analysis.cells import ScoredCell
+from physgrade.analysis.diff.changes import Cause
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.severity import Band
+from physgrade.scoring.thresholds import Thresholds
+
+
+def causes_of(old: ScoredCell, new: ScoredCell) -> list[Cause]:
+    causes = []
+    rules = old.signature["rules"], new.signature["rules"]
+    real_changed = False
+    if old.signature["inputs"] != new.signature["inputs"]:
+        clips_changed, real_changed = (a != b for a, b in zip(old.input_keys, new.input_keys, strict=True))
+        if rules[0] != rules[1]:  # New rules give new keys, so only the values can tell.
+            clips_changed = old.clips.videos != new.clips.videos or not np.array_equal(
+                old.clips.values, new.clips.values, equal_nan=True
+            )
+            real_changed = not clips_changed
+        if clips_changed:
+            causes.append(Cause("inputs", "its inputs changed"))
+    if old.band != new.band:
+        causes.append(Cause("band", f"the ground truth's jerk band went from {_band(old.band)} to {_band(new.band)}"))
+    elif real_changed:
+        causes.append(Cause("band", "its ground truth changed, though not the jerk band"))
+    if old.signature["thresholds"] != new.signature["thresholds"]:
+        causes.append(_thresholds_cause(old, new))
+    if rules[0] != rules[1]:
+        causes.append(Cause("rules", f"the rules changed from version {rules[0]} to {rules[1]}"))
+    return causes or [Cause("rules", "the same inputs and thresholds gave other scores, so the program changed")]
+
+
+def axes_reached(cause: Cause, old: ScoredCell, new: ScoredCell) -> list[bool]:
+    if cause.kind == "band":
+        return [axis.is_relative and old.band != new.band for axis in AXES]
+    if cause.kind == "thresholds" and cause.keys:
+        return [
+            f"{axis.name}.edges" in cause.keys
+            or cut_differs
+            or (axis.is_relative and "ground_truth.fps_tolerance" in cause.keys)
+            for axis, cut_differs in zip(AXES, old.cuts_differ(new), strict=True)
+        ]
+    return [True] * len(AXES)
+
+
+def _thresholds_cause(old: ScoredCell, new: ScoredCell) -> Cause:
+    if not old.thresholds or not new.thresholds:
+        hashes = f"from {old.signature['thresholds']} to {new.signature['thresholds']}"
+        return Cause("thresholds", f"the thresholds changed {hashes}; physgrade/thresholds/ no longer has both")
+    edits = _edits(old.thresholds, new.thresholds)
+    listed = ", ".join(f"{key} {edit}" for key, edit in edits.items())
+    return Cause("thresholds", f"the thresholds changed: {listed}", tuple(edits))
+
+
+def _edits(old: Thresholds, new: Thresholds) -> dict[str, str]:
+    return {
+        f"{section}.{key}": f"from {_spelled(old.sections[section][key])} to {_spelled(value)}"
+        for section, values in new.sections.items()
+        for key, value in values.items()
+        if value != old.sections[section][key]
+    }
+
+
+def _spelled(value: Any) -> str:
+    return f"[{', '.join(map(_spelled, value))}]" if isinstance(value, list) else str(value).removesuffix(".0")
+
+
+def _band(band: Band) -> str:
+    if band.jerk_mps3 is None:
+        return "none"
+    return f"{band.jerk_mps3:g} m/s³" + (f" at {band.fps:g} fps" if band.fps else "")

@@ -1,0 +1,106 @@
+"""A run's scores, from the store, in the form that the analyses take."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from physgrade.analysis.cells import Cells, Clips, ScoredCell
+from physgrade.errors import SetupError
+from physgrade.scoring.axes import AXES
+from physgrade.scoring.table import ClipTable, Floats
+from physgrade.scoring.thresholds import Thresholds
+from physgrade.store.catalog import catalog_of
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord, RunRecord
+from physgrade.store.settings import stored_thresholds
+from physgrade.store.status import Status
+from physgrade.store.table_cache import TableCache
+
+CLIP_COLUMNS = [
+    *(axis.value_key for axis in AXES),
+    *(f"severity_{axis.name}" for axis in AXES),
+    "fps",
+    "n_frames_scored",
+    "n_violation_events",
+    "n_beyond_gt",
+]
+
+
+def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
+    """As the last run that landed left them, and stale where the thresholds were edited since."""
+    status = Status.of(out)
+    if not any(cell.scores for cell in status.cells):
+        advice = "Wait for the run in progress" if status.run.outcome == "running" else "Run `physgrade score` first"
+        if status.run.failures:
+            advice = "Every cell failed, and `physgrade status` says why"
+        raise SetupError(f"{out.root} has no scores yet. {advice}.")
+    return status, cells_of(out, status.run, status.cells)
+
+
+def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -> Cells:
+    catalog, thresholds = catalog_of(out, run), cache(partial(stored_thresholds, out))
+    load = lru_cache(1)(TableCache(out.tables).load)  # tables are large, and whatif asks for each one in a row
+    videos = catalog.clips["video"].to_pylist()
+    numbers = np.array([catalog.clips[name].to_numpy() for name in CLIP_COLUMNS], np.float64)
+    spans, start = {}, 0
+    for name, row in catalog.cells.items():
+        spans[name] = slice(start, start := start + (row["n_clips"] or 0))
+
+    cells: dict[str, ScoredCell | None] = {}
+    for record in records:
+        cells[record.cell] = None
+        if scores := record.scores:
+            span = spans[record.cell]
+            cells[record.cell] = scored_cell(
+                record,
+                catalog.cells[record.cell],
+                videos[span],
+                numbers[:, span],
+                thresholds(scores.signature.thresholds),
+                partial(load, scores.gt_table) if scores.gt_table else lambda: None,
+            )
+    return cells
+
+
+def scored_cell(
+    record: CellRecord,
+    row: dict[str, Any],
+    videos: list[str],
+    numbers: Floats,
+    thresholds: Thresholds | None,
+    read_real: Callable[[], ClipTable | None],
+) -> ScoredCell:
+    """`numbers` has a row for each of CLIP_COLUMNS, with NaN for null."""
+    assert record.scores
+    values, levels, (fps, n_frames, n_events, n_beyond_gt) = np.split(numbers, [len(AXES), 2 * len(AXES)])
+    return ScoredCell(
+        row,
+        Clips(record.cell, videos, values, fps, n_frames),
+        np.fmax(levels, 0).astype(np.int64),
+        int(np.fmax(n_events, 0).sum()),
+        int(np.fmax(n_beyond_gt, 0).sum()),
+        thresholds,
+        why_stale(record),
+        (record.scores.table, record.scores.gt_table),
+        read_real,
+    )
+
+
+def why_stale(record: CellRecord) -> str | None:
+    if not record.stale:
+        return None
+    setbacks = {"failed": "it failed when it was last scored", "missing": "it is no longer in the source"}
+    return setbacks.get(record.state) or record.change or "it needs scoring again"
+
+
+def notes_on(status: Status) -> list[str]:
+    """What a reader should know before trusting the folder's scores as a whole."""
+    run, notes = status.run, []
+    if run.outcome in ("running", "interrupted") or run.error:
+        what = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, "failed")
+        notes.append(f"Run {run.id} {what}. These are the last scores that were completed.")
+    if status.thresholds_error:
+        notes.append("The thresholds file is invalid, so these scores may be stale. `physgrade status` says more.")
+    return notes

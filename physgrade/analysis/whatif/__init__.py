@@ -1,0 +1,1 @@
+"""What other thresholds would do to the stored scores."""

@@ -1,0 +1,79 @@
+"""Scoring the stored tables under other thresholds, in memory, with the code that a real run uses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from physgrade.analysis.cells import ScoredCell
+from physgrade.analysis.stored import CLIP_COLUMNS, current_cells, notes_on, scored_cell
+from physgrade.analysis.whatif.effects import WhatIf, what_if
+from physgrade.errors import InputError, SetupError
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.names import BASELINE_METHOD
+from physgrade.scoring.summary import summarise
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.store.columns import cell_row, clip_columns
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import THRESHOLDS_CHANGED, CellRecord
+from physgrade.store.table_cache import TableCache
+from physgrade.wording import counted
+
+
+def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str = BASELINE_METHOD) -> WhatIf:
+    status, old = current_cells(out)
+    tables = TableCache(out.tables)
+    new, notes = dict(old), notes_on(status)
+    set_back, outdated = [], []
+    last: Scores | None = None
+    # Cells that share a ground truth come in a row, so that it is read and judged once.
+    for record in sorted(status.cells, key=lambda record: (record.scores and record.scores.gt_table) or ""):
+        cell, values = old[record.cell], thresholds.for_cell(record.cell)
+        if cell and (not cell.thresholds or (cell.row["band_source"] and not cell.real)):
+            raise _lost(out, record.cell)
+        if not cell or not record.scores or record.state in ("failed", "missing"):
+            set_back.append(record.cell)
+            continue
+        if cell.stale and record.change != THRESHOLDS_CHANGED:
+            outdated.append(record.cell)
+        if values.hash == cell.signature["thresholds"]:
+            new[record.cell] = replace(cell, stale=None) if record.change == THRESHOLDS_CHANGED else cell
+        elif (generated := tables.load(record.scores.table)) is None:
+            raise _lost(out, record.cell)
+        else:
+            try:
+                last = _reusing_control(Scores.of(generated, cell.read_real(), values), last)
+                new[record.cell] = _rescored(record, last, cell)
+            except InputError as error:
+                new[record.cell] = replace(cell, stale="it would fail")
+                notes.append(f"{record.cell} would fail, and keep its old scores: {error}")
+    if set_back:
+        notes.append(f"Failed or missing, and so left as they are: {counted(len(set_back), 'cell')}.")
+    if outdated:
+        notes.append(f"A real run may differ in {counted(len(outdated), 'stale cell')}: these are their older inputs.")
+    notes += thresholds.warnings(old)
+    return what_if(old, new, thresholds.hash, baseline, notes)
+
+
+def _reusing_control(scores: Scores, last: Scores | None) -> Scores:
+    ours, theirs = scores.control, last and last.control
+    if not ours or not theirs or ours.thresholds != theirs.thresholds:
+        return scores
+    is_same = (ours.table.cell, ours.table.digest) == (theirs.table.cell, theirs.table.digest)
+    return replace(scores, control=theirs) if is_same else scores
+
+
+def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell:
+    clips = clip_columns(scores)
+    row = cell_row(scores, summarise(scores, b""), clips)
+    numbers = np.array([clips[name] for name in CLIP_COLUMNS], np.float64)
+    if record.change == THRESHOLDS_CHANGED:
+        record = record.model_copy(update={"stale": False})
+    cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real)
+    _ = cell.real  # read now, while its table is at hand
+    return cell
+
+
+def _lost(out: OutputFolder, cell: str) -> SetupError:
+    return SetupError(
+        f"What {cell} was scored from is gone from {out.root}, or damaged. Run `physgrade score --force` first."
+    )

@@ -1,0 +1,66 @@
+"""Expected errors. Each says what is wrong, where, and what to do."""
+
+import re
+from importlib.util import find_spec
+
+from physgrade.versions import FORMAT_VERSION
+
+
+class PhysgradeError(Exception):
+    """Shown as a message, never as a traceback."""
+
+
+class InputError(PhysgradeError):
+    """Bad data. It fails one cell, and trying again would not help."""
+
+
+class TransientError(PhysgradeError):
+    """An outage. The same work may well succeed a little later."""
+
+
+class SetupError(PhysgradeError):
+    """A bad flag, thresholds file or source, so that nothing can start."""
+
+
+class NewerFormatError(SetupError):
+    """Stored by a later release. Unlike damage, this is never repaired by writing over it."""
+
+
+class DeadlineError(TimeoutError):
+    def __init__(self, *_: object) -> None:
+        super().__init__("The run passed its deadline, and was stopped. If it needs longer, raise --deadline-hours.")
+
+
+def require_extra(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise SetupError(
+            f"This needs the '{extra}' extra, which is not installed.\n"
+            f"In a clone of physgrade, run: uv tool install --force '.[{extra}]'  (or: pip install '.[{extra}]')"
+        )
+
+
+def require_known_format(version: object, what: str) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{what} has format version {version}, and this physgrade reads up to {FORMAT_VERSION}. Upgrade physgrade."
+        )
+
+
+_ROOT = r"(?:~?/|[A-Za-z]:[\\/]|\\\\)"
+_QUOTED_FOLDERS = re.compile(rf"""(?<=['"]){_ROOT}(?:[^'"\n]*[\\/])?(?=[^'"\\/\n]*['"])""")
+# A folder's name may hold spaces, but does not end in one or run across punctuation.
+_BARE_FOLDERS = re.compile(
+    rf"""(?:file://|(?<![\w/\\.)])(?<!http:)(?<!https:)){_ROOT}"""
+    r"""(?:[^\s\\/'":;,]+(?: [^\s\\/'":;,]+){0,3}[\\/]+)*(?=[^\s/])"""
+)
+
+
+def without_machine_paths(text: str) -> str:
+    """Reduces each absolute path to its file name, since reasons and causes get published."""
+    return _BARE_FOLDERS.sub("", _QUOTED_FOLDERS.sub("", text))
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, PhysgradeError):
+        return without_machine_paths(str(error))
+    return without_machine_paths(f"{type(error).__name__}: {error}")

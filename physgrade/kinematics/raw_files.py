@@ -1,0 +1,76 @@
+"""The three raw files of a folder of clips, in the kinescore shape. The same poses give the same bytes."""
+
+import hashlib
+import io
+import zipfile
+from typing import Any
+
+import numpy as np
+import orjson
+
+from physgrade.kinematics import SUITE_ID
+from physgrade.kinematics.metrics import METRICS, Measured, measure_clip
+from physgrade.kinematics.poses import Poses, has_value
+from physgrade.kinematics.robot import Robot
+from physgrade.scoring.names import ARCHIVE, INDEX, RESULTS
+from physgrade.versions import FORMAT_VERSION
+
+
+class RawFiles:
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        # The settings that the four axes depend on. Cells that differ in them are marked when they meet.
+        setup = robot.settings.model_dump(exclude={"urdf", "feet", "spheres"})
+        self._setup = hashlib.sha256(orjson.dumps([robot.name, setup])).hexdigest()[:8]
+        self._files = {name: io.BytesIO() for name in (RESULTS, INDEX, ARCHIVE)}
+        self._archive = zipfile.ZipFile(self._files[ARCHIVE], "w")
+
+    def add(self, video: str, poses: Poses) -> Measured:
+        measured = measure_clip(poses, self._robot)
+        facts = {"fps": poses.fps, "dt": 1 / poses.fps, "n_frames": poses.n_frames}
+        run = {"reader_id": f"{poses.positions_from} {self._setup}"}
+        self._add_record(video, "ok", measured, run, clip=facts | {"stride": 1}, coverage=_coverage(poses))
+        if not measured.traces:
+            return measured
+        clip_id, about = hashlib.sha256(video.encode()).hexdigest()[:16], {}
+        for key, trace in measured.traces.items():
+            np.save(member := io.BytesIO(), trace.astype("<f4"))
+            # A bare ZipInfo has a fixed date.
+            self._archive.writestr(zipfile.ZipInfo(f"{clip_id}/{key}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
+            metric = METRICS[key]
+            about[key] = {"units": metric.unit, "length": len(trace), "first_frame_index": metric.first_frame}
+        self._add_line(INDEX, {"video": video, "clip_id": clip_id, **facts, "traces": about})
+        return measured
+
+    def add_failure(self, video: str, error: str) -> None:
+        nothing = Measured(reasons=dict.fromkeys(METRICS, "degenerate_input:the clip failed"))
+        self._add_record(
+            video, "failed", nothing, {}, error=error, clip={}, coverage={"n_frames_scored": 0, "gate_coverage": 0.0}
+        )
+
+    def finish(self) -> dict[str, bytes]:
+        self._archive.close()
+        return {name: file.getvalue() for name, file in self._files.items()}
+
+    def _add_record(self, video: str, status: str, measured: Measured, run: dict[str, str], **more: Any) -> None:
+        record = {
+            "video": video,
+            "status": status,
+            **more,
+            "run": {"robot": self._robot.name, "suite_id": SUITE_ID, **run},
+            "metrics": dict.fromkeys(METRICS) | measured.values,
+            "metrics_unavailable": measured.reasons,
+        }
+        self._add_line(RESULTS, record)
+
+    def _add_line(self, name: str, record: dict[str, Any]) -> None:
+        line = orjson.dumps(record | {"schema_version": FORMAT_VERSION}, option=orjson.OPT_APPEND_NEWLINE)
+        self._files[name].write(line)
+
+
+def _coverage(poses: Poses) -> dict[str, Any]:
+    """A frame is scored when it is whole in every array that has any whole frame."""
+    whole = {key: has_value(array) for key, array in poses.given.items()}
+    n_scored = int(np.all([frames for frames in whole.values() if frames.any()], axis=0).sum())
+    by_input = {key: int(frames.sum()) for key, frames in whole.items()}
+    return {"n_frames_scored": n_scored, "gate_coverage": n_scored / poses.n_frames, "n_frames_by_input": by_input}

@@ -1,0 +1,1 @@
+"""`serve`, and the Prefect servers that physgrade starts itself."""

@@ -1,0 +1,1 @@
+"""The output folder: its files, run records, tables and caches."""

@@ -1,0 +1,101 @@
+"""Finding and reading single clips in an output folder. It loads neither numpy nor pyarrow, to start quickly."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import orjson
+
+from physgrade.errors import SetupError
+from physgrade.reading import Reading
+from physgrade.scoring.names import dataset_path, episode_of, tidy
+from physgrade.scoring.thresholds import Thresholds
+from physgrade.store.files import sha256
+from physgrade.store.output import OutputFolder, scored_path, summary_path
+from physgrade.store.records import StoredScores
+from physgrade.store.settings import stored_thresholds
+
+# Every line of scored.jsonl begins with its video. Lines are long, so only that much is parsed in a search.
+_BEFORE_VIDEO, _AFTER_VIDEO = b'{"video":', b',"episode":'
+_BUFFER_BYTES = 1 << 17
+
+
+@dataclass(frozen=True)
+class StoredCell:
+    """A cell's files, each checked against the run's record before it is believed."""
+
+    out: OutputFolder
+    cell: str
+    scores: StoredScores
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary: dict[str, Any] = orjson.loads(self._checked(summary_path(self.cell), self.scores.summary_hash))
+        return summary
+
+    @cached_property
+    def thresholds(self) -> Thresholds | None:
+        """Those that it was scored with; None if their copy is gone or altered."""
+        return stored_thresholds(self.out, self.scores.signature.thresholds)
+
+    def reading(self, video: str) -> Reading | None:
+        """None if the clip has no score."""
+        start = _BEFORE_VIDEO + orjson.dumps(video) + _AFTER_VIDEO
+        lines = self._checked(scored_path(self.cell), self.scores.signature.scored).split(b"\n")
+        line = next((line for line in lines if line.startswith(start)), None)
+        return Reading(orjson.loads(line), self.summary, self.thresholds) if line else None
+
+    def why_unscored(self, video: str) -> str | None:
+        return next((clip["reason"] for clip in self.summary["unscored"] if clip["video"] == video), None)
+
+    def _checked(self, path: str, expected: str) -> bytes:
+        with suppress(OSError):
+            if sha256(content := (self.out.root / path).read_bytes()) == expected:
+                return content
+        raise SetupError(f"{path} is gone, or is not the file that was scored. Run `physgrade score` to make it again.")
+
+
+@dataclass(frozen=True)
+class Search:
+    found: list[tuple[StoredCell, str]]  # each with its video
+    unreadable: list[str]  # the cells that could not be searched
+
+
+def find_clips(cells: list[StoredCell], name: str) -> Search:
+    """`name` is a `video`, the path of that file on any machine, or an episode. Unscored clips are found too."""
+    name = tidy(name)
+    # A path nearly always names its cell, which spares reading all the others.
+    search = _search([cell for cell in cells if f"/{dataset_path(cell.cell)}/" in f"/{name}"], name)
+    return search if search.found else _search(cells, name)
+
+
+def _search(cells: list[StoredCell], name: str) -> Search:
+    search = Search([], [])
+    piece = name.rpartition("/")[2]  # a quick first test: the video must hold it
+    for cell in cells:
+        try:
+            videos = _scored_videos(cell) + [clip["video"] for clip in cell.summary["unscored"]]
+        except (OSError, ValueError, SetupError):
+            search.unreadable.append(cell.cell)
+            continue
+        search.found.extend(
+            (cell, video)
+            for video in videos
+            if piece in video and (name in (video, episode_of(video)) or _one_ends_the_other(name, video))
+        )
+    return search
+
+
+def _one_ends_the_other(name: str, video: str) -> bool:
+    return name.endswith(f"/{video}") or video.endswith(f"/{name}")
+
+
+def _scored_videos(cell: StoredCell) -> list[str]:
+    """Hashing every cell would take longer than all the rest, so a search checks only the count."""
+    with (cell.out.root / scored_path(cell.cell)).open("rb", _BUFFER_BYTES) as lines:
+        quoted = [line[len(_BEFORE_VIDEO) : line.index(_AFTER_VIDEO)] for line in lines]
+    if len(quoted) != cell.summary["n_clips"]:
+        raise ValueError("clips were added or removed")
+    videos: list[str] = orjson.loads(b"[%b]" % b",".join(quoted))
+    return videos

@@ -1,0 +1,149 @@
+"""Where the CPU work runs: local processes or a Dask cluster. Neither kind of worker imports Prefect."""
+
+import gc
+import logging
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
+
+import loky
+
+from physgrade.errors import PhysgradeError, SetupError, require_extra
+from physgrade.versions import RULES_VERSION
+
+T = TypeVar("T")
+
+MOST_WORKERS_BY_DEFAULT = 8
+DASK_CONNECT_S = 10
+_WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
+
+# A large cell looks like a leak to loky, which then only replaces the idle worker.
+warnings.filterwarnings("ignore", "A worker was restarted")
+
+
+class Workers(Protocol):
+    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]: ...
+
+    def close(self) -> None:
+        """Abandons whatever is unfinished."""
+
+
+def open_workers(n_jobs: int, count: int | None = None, dask_address: str | None = None) -> Workers:
+    if dask_address:
+        return DaskWorkers(dask_address)
+    return LocalWorkers(max(1, min(n_jobs, count or min(loky.cpu_count(), MOST_WORKERS_BY_DEFAULT))))
+
+
+class LocalWorkers:
+    """A death breaks a whole pool, so few jobs are in it at once, and each of those is then tried alone."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._feeders = ThreadPoolExecutor(3 * count)
+        self._lock, self._alone = threading.Lock(), threading.Lock()
+        self._pools: list[loky.ProcessPoolExecutor] | None = []
+        self._shared = self._new_pool(count)
+
+    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._feeders.submit(self._run, work, *arguments)
+
+    def close(self) -> None:
+        self._feeders.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            pools, self._pools = self._pools or [], None
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+
+    def _run(self, work: Callable[..., T], *arguments: Any) -> T:
+        pool = self._shared
+        try:
+            return pool.submit(work, *arguments).result()  # type: ignore[no-any-return]
+        except loky.BrokenProcessPool:
+            with self._lock:
+                if self._shared is pool:
+                    self._shared = self._new_pool(self._count)
+        with self._alone:
+            with self._lock:
+                pool = self._new_pool(1)
+            try:
+                return pool.submit(work, *arguments).result()  # type: ignore[no-any-return]
+            except loky.BrokenProcessPool:
+                raise PhysgradeError(_WORKER_DIED) from None
+            finally:
+                pool.shutdown(kill_workers=True)
+
+    def _new_pool(self, count: int) -> loky.ProcessPoolExecutor:
+        if self._pools is None:
+            raise PhysgradeError("the run was stopped.")
+        # Unlike the standard library's pool, loky does not import the parent's main module, which may be Prefect's.
+        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
+        self._pools.append(
+            loky.ProcessPoolExecutor(count, initializer=_prepare, initargs=(os.getpid(),), env=environment)
+        )
+        return self._pools[-1]
+
+
+def _prepare(parent: int) -> None:
+    def die_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    os.nice(10)  # the parent's one thread of Prefect work is the longest chain, and must not queue for a core
+    gc.set_threshold(200_000)  # records make no cycles, so looking for them often only costs time
+
+
+def _release() -> str:
+    from importlib.metadata import version
+
+    return f"physgrade {version('physgrade')} (rules {RULES_VERSION})"
+
+
+class DaskWorkers:
+    """The cluster's workers must have physgrade installed and see the same paths."""
+
+    def __init__(self, address: str) -> None:
+        require_extra("distributed", "dask")
+        import distributed
+
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # our own messages say what it would
+        try:
+            self._client: Any = distributed.Client(address, timeout=DASK_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client.wait_for_workers(1, timeout=60)
+        except Exception:  # each kind of bad address has an error of its own
+            raise SetupError(f"No Dask scheduler with a worker answers at {address}. Check --dask.") from None
+        try:
+            releases = set(self._client.run(_release).values())
+        except Exception:
+            releases = set()
+        if releases != {_release()}:
+            self.close()
+            raise SetupError(f"Not every Dask worker has {_release()}. Install it on them, and restart them.")
+        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
+        import distributed
+
+        def relay(done: Future[T]) -> None:
+            try:
+                result.set_result(done.result())
+            except distributed.KilledWorker:
+                result.set_exception(PhysgradeError(_WORKER_DIED))
+            except CancelledError:
+                result.set_exception(PhysgradeError("the Dask scheduler went away. Run again once it is back."))
+            except Exception as error:
+                result.set_exception(error)
+
+        result: Future[T] = Future()
+        self._executor.submit(work, *arguments).add_done_callback(relay)
+        return result
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,1 +1,0 @@
-"""Sources, the input cache, the output folder and its run records. No Prefect."""
