@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 BASELINE_METHOD = "dense"
 CELL_PARTS = ("method", "embodiment", "view", "model", "split")
 RESULTS, INDEX, ARCHIVE = RAW_FILES = ("results.jsonl", "traces_index.jsonl", "traces.npz")
+SUMMARY = "summary.json"
+RUN_FILES = (*RAW_FILES, SUMMARY)
 
 _CELL = "/".join([r"(?P<method>[^/]+)/(?P<embodiment>[^/]+)/output", *(f"(?P<{p}>[^/]+)" for p in CELL_PARTS[2:])])
 _ENDS_IN_CELL = re.compile(rf"(?:^|/)(?P<cell>{_CELL})$")

@@ -1,7 +1,7 @@
 """A source's cells and their raw files, in the same terms for a folder and for the Hub."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Protocol
 
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FILE_BYTES
-from physgrade.scoring.names import BASELINE_METHOD, RESULTS, under_method
+from physgrade.scoring.names import BASELINE_METHOD, RESULTS, RUN_FILES, SUMMARY, under_method
 from physgrade.store.files import hash_of
 from physgrade.versions import RULES_VERSION
 
@@ -23,6 +23,63 @@ class RawFile:
     key: str  # changes whenever its content does
     size: int
     crc: int | None = None  # of a folder's file as it was listed; its `key` is then its SHA-256
+
+
+@dataclass(frozen=True)
+class RawRun:
+    """One folder of raw files, as a scorer wrote it. Which cells it holds is known only once it is read."""
+
+    name: str  # the folder's path from the root of the source; "" for the root itself
+    files: dict[str, RawFile]  # by file name
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever reading the run could give something else."""
+        return hash_of(RULES_VERSION, self.name, {name: file.key for name, file in self.files.items()})[:32]
+
+    def path_of(self, file_name: str) -> str:
+        """From the root of the source."""
+        return f"{self.name}/{file_name}" if self.name else file_name
+
+    def require_within_limits(self) -> None:
+        for name, file in self.files.items():
+            if file.size > MAX_FILE_BYTES:
+                raise InputError(f"{self.path_of(name)} is over the limit of {MAX_FILE_BYTES >> 30} GiB. Split it.")
+
+
+@dataclass(frozen=True)
+class RunListing:
+    runs: dict[str, RawRun]  # by name
+    commit: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class RunSource(Protocol):
+    def list_runs(self) -> RunListing: ...
+
+    def require_access(self) -> None:
+        """Called once before anything is fetched, so that a refusal stops the run instead of failing every cell."""
+
+    def fetch_run(self, run: RawRun) -> None:
+        """Puts the run's files at their paths."""
+
+    def some_paths(self) -> Iterable[str]:
+        """Paths of files of any kind, lazily. Only the first are taken, to say what a source without runs holds."""
+
+
+def is_run_file(path: str) -> bool:
+    """Whether a source lists the file at this path from its root."""
+    *folders, name = path.split("/")
+    return name in RUN_FILES and all(folder and may_hold_cells(folder) for folder in folders)
+
+
+def runs_among(files: Mapping[str, RawFile]) -> dict[str, RawRun]:
+    """Groups files, given by their paths from the root, into runs. A summary.json alone may be anyone's."""
+    folders: dict[str, dict[str, RawFile]] = defaultdict(dict)
+    for path, file in sorted(files.items()):
+        folder, _, name = path.rpartition("/")
+        folders[folder][name] = file
+    return {name: RawRun(name, found) for name, found in sorted(folders.items()) if found.keys() != {SUMMARY}}
 
 
 @dataclass(frozen=True)
