@@ -32,7 +32,7 @@ os.environ.update(
     HF_HOME=str(_HOME / "huggingface"),
     HF_ENDPOINT=DEAD_URL,
     HF_HUB_DISABLE_TELEMETRY="1",
-    HF_HUB_DISABLE_XET="1",
+    HF_XET_CLIENT_RETRY_BASE_DELAY="1ms",  # so that an outage of Xet is over quickly
 )
 
 PHYSGRADE = str(Path(sys.executable).with_name("physgrade"))

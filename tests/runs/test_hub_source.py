@@ -56,7 +56,7 @@ def test_a_revision_is_read_as_it_was_and_is_remembered(hub, source, tmp_path, o
 def test_an_outage_during_downloads_fails_the_cell_instead_of_losing_its_traces(hub, out):
     run_flow(REPO, out)
     hub.edit(new_results())
-    hub.set_faults(Faults(errors=[{"status": 500, "kind": "cdn", "count": 99}]))
+    hub.set_faults(Faults(errors=[{"status": 500, "kind": "download", "count": 99}]))
     [failure] = run_flow(REPO, out).failures
     assert failure.stale and "unavailable (HTTP 500)" in failure.error
 

@@ -1,155 +1,33 @@
-"""A loopback stand-in for the Hugging Face Hub's dataset API. Stdlib only; for tests only.
+"""The stand-in's state, and its answer to each kind of request."""
 
-    python -m tests.standin_hub FOLDER [--repo lab/rollouts] [--port 0]     # prints its URL
-
-Point the real client at it with HF_ENDPOINT=<url> and HF_HUB_DISABLE_XET=1 (no Xet here).
-GET /_stats gives requests and body bytes by kind (?reset=1 clears them afterwards).
-POST /_faults replaces the active faults with the JSON fields of `Faults`; {} clears them.
-"""
-
-from __future__ import annotations
-
-import argparse
 import base64
 import hashlib
 import json
 import re
 import threading
 import time
+import uuid
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode
 
-Json = dict[str, Any]
-LFS_SUFFIXES, LFS_BYTES = (".mp4", ".npz", ".parquet"), 10 * 2**20
-API = r"/api/datasets/(?P<repo>[^/]+/[^/]+)"
-ROUTES = [  # (method, kind, path pattern); Hub.on_<kind> answers
-    ("GET", "whoami", r"/api/whoami-v2"),
-    ("POST", "create_repo", r"/api/repos/create"),
-    ("POST", "validate_yaml", r"/api/validate-yaml"),
-    ("GET", "info", API + r"(?:/revision/(?P<rev>[^/]+))?"),
-    ("GET", "auth_check", API + r"/auth-check(?P<path>/write)?"),
-    ("GET", "tree", API + r"/tree/(?P<rev>[^/]+)(?:/(?P<path>.+))?"),
-    ("POST", "paths_info", API + r"/paths-info/(?P<rev>[^/]+)"),
-    ("GET", "refs", API + r"/refs"),
-    ("GET", "commits", API + r"/commits/(?P<rev>[^/]+)"),
-    ("GET", "discussions", API + r"/discussions"),
-    ("POST", "preupload", API + r"/preupload/(?P<rev>[^/]+)"),
-    ("POST", "commit", API + r"/commit/(?P<rev>[^/]+)"),
-    ("POST", "branch", API + r"/branch/(?P<path>[^/]+)"),
-    ("POST", "tag", API + r"/tag/(?P<rev>[^/]+)"),
-    ("HEAD", "head", r"/datasets/(?P<repo>[^/]+/[^/]+)/resolve/(?P<rev>[^/]+)/(?P<path>.+)"),
-    ("GET", "download", r"/datasets/(?P<repo>[^/]+/[^/]+)/resolve/(?P<rev>[^/]+)/(?P<path>.+)"),
-    ("POST", "lfs_batch", r"/datasets/(?P<repo>[^/]+/[^/]+)\.git/info/lfs/objects/batch"),
-    ("PUT", "lfs_put", r"/_lfs/(?P<path>\w+)"),
-    ("HEAD", "cdn_head", r"/_lfs/(?P<path>\w+)"),
-    ("GET", "cdn", r"/_lfs/(?P<path>\w+)"),
-]
-
-
-@dataclass
-class Faults:
-    latency_s: float = 0  # added to every Hub request
-    # Each: {"status": 429, "count": 2, "kind": "tree" (default any), "skip": 0, "reset_s": 1}
-    errors: list[Json] = field(default_factory=list)
-    truncate: int = 0  # the next N file bodies stop halfway and the connection closes
-    corrupt: int = 0  # the next N file bodies have the right size and wrong bytes
-    commit_504: int = 0  # the next N commits are applied, then answered 504
-    foreign_commit: int = 0  # someone else's commit lands just before each of our next N
-    foreign_path: str = "foreign.txt"  # the file that it writes
-    access: str = "write"  # or read_only, pr_only, gated, private, bad_token
-    phantom_mp4: int = 0  # one commit on main, at once, adding N mp4s under <cell>/videos/
-
-
-@dataclass
-class Reply(Exception):
-    """A response: returned, or raised to leave a handler early."""
-
-    body: Any
-    status: int = 200
-    headers: dict[str, str] = field(default_factory=dict)
-    cut: bool = False
-
-
-def error(status: int, message: str, code: str = "", headers: Json | None = None) -> Reply:
-    extra = {"X-Error-Code": code} if code else {}
-    text = message.encode("ascii", "replace").decode().replace("\r", " ").replace("\n", " ")
-    return Reply({"error": message}, status, {"X-Error-Message": text, **extra, **(headers or {})})
-
-
-def git_id(kind: str, data: bytes) -> str:
-    return hashlib.sha1(f"{kind} {len(data)}\0".encode() + data).hexdigest()
-
-
-def wants_lfs(path: str, size: int) -> bool:
-    return size > 0 and (path.endswith(LFS_SUFFIXES) or size > LFS_BYTES)
-
-
-class Blob:
-    def __init__(self, data: bytes, lfs: bool = False) -> None:
-        self.data, self.sha256 = data, hashlib.sha256(data).hexdigest() if lfs else ""
-        pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{self.sha256}\nsize {len(data)}\n"
-        self.meta: Json = {"type": "file", "oid": git_id("blob", pointer.encode() if lfs else data), "size": len(data)}
-        if lfs:
-            self.meta["lfs"] = {"oid": self.sha256, "size": len(data), "pointerSize": len(pointer)}
-        self.etag: str = self.sha256 or self.meta["oid"]
-
-
-class Commit:
-    def __init__(self, parent: Commit | None, files: dict[str, Blob], title: str, message: str = "") -> None:
-        self.parent, self.files, self.title, self.message = parent, files, title, message
-        self.date = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
-        self.sha: str = git_id("commit", f"{parent and parent.sha}{title}{time.time_ns()}".encode())
-
-    @cached_property
-    def entries(self) -> dict[str, Json]:
-        """Every file and folder by path; folders carry real git tree ids."""
-        out: dict[str, Json] = {path: blob.meta for path, blob in self.files.items()}
-        children: dict[str, set[str]] = defaultdict(set)
-        for path in self.files:
-            while path:
-                folder = path.rpartition("/")[0]
-                children[folder].add(path)
-                path = folder
-        for folder in sorted(filter(None, children), key=len, reverse=True):
-            raw = b"".join(
-                f"{40000 if p in children else 100644} {p.rpartition('/')[2]}\0".encode() + bytes.fromhex(out[p]["oid"])
-                for p in sorted(children[folder], key=lambda p: p + "/" * (p in children))
-            )
-            out[folder] = {"type": "directory", "oid": git_id("tree", raw), "size": 0}
-        return out
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return sorted(self.entries)
-
-
-@dataclass
-class Request:
-    url: str
-    query: dict[str, str]
-    headers: dict[str, str]
-    body: bytes
-    repo: str = ""
-    rev: str = "main"
-    path: str = ""
-
-    def flag(self, name: str) -> bool:
-        return self.query.get(name, "").lower() in ("1", "true")
+from tests.standin_hub.faults import Faults
+from tests.standin_hub.git import DEFAULT_ATTRIBUTES, Blob, Commit, is_large
+from tests.standin_hub.routes import RESOLVERS, ROUTES, STORAGE, WRITES
+from tests.standin_hub.web import Handler, Json, Reply, Request, error
+from tests.standin_hub.xet import XetStore, as_xorb
 
 
 class Hub(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, folder: Path, repo: str = "lab/rollouts", port: int = 0) -> None:
+    def __init__(self, folder: Path, repo: str = "lab/rollouts", port: int = 0, storage_version: int = 1) -> None:
         super().__init__(("127.0.0.1", port), Handler)
         self.url, self.source, self.user = f"http://127.0.0.1:{self.server_port}", repo, repo.split("/")[0]
         self.lock, self.faults = threading.Lock(), Faults()
@@ -160,9 +38,26 @@ class Hub(ThreadingHTTPServer):
         self.history: dict[tuple[str, str], Commit] = {}
         self.listings: dict[tuple[str, str, bool], list[str]] = {}
         found = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-        files = {path: Blob(data, wants_lfs(path, len(data))) for path, data in found.items()}
-        self.lfs = {blob.sha256: blob for blob in files.values() if blob.sha256}
-        self.land(repo, "refs/heads/main", Commit(None, files, "initial commit"))
+        self.storage_version, self.xet = storage_version, XetStore()
+        # The client remembers what it has uploaded to an address, and a later stand-in may get the same port.
+        self.xet_url = f"{self.url}/_xet/{uuid.uuid4().hex}"
+        self.buckets: dict[str, dict[str, bytes]] = {repo: found}  # tests change these in place
+        self.large_blobs: dict[tuple[bytes, int], Blob] = {}
+        self.land(repo, "refs/heads/main", Commit(None, self.blobs(found, {}), "initial commit"))
+
+    def large(self, data: bytes) -> Blob:
+        if (key := (data, self.storage_version)) not in self.large_blobs:
+            self.large_blobs[key] = blob = Blob(*key)
+            self.xet.add(blob.xet_hash, data)
+        return self.large_blobs[key]
+
+    def blobs(self, contents: dict[str, bytes], beside: dict[str, Blob]) -> dict[str, Blob]:
+        return {p: self.large(data) if is_large(p, len(data), beside) else Blob(data) for p, data in contents.items()}
+
+    def use_storage_version(self, version: int) -> None:
+        """For every repo from now on. The source's files are stored again, in a commit."""
+        self.storage_version = version
+        self.edit(dict(self.files()))
 
     def land(self, repo: str, ref: str, commit: Commit) -> Commit:
         self.refs[repo][ref] = self.history[repo, commit.sha] = commit
@@ -190,8 +85,7 @@ class Hub(ThreadingHTTPServer):
         """Someone else's commit on main. None deletes a file."""
         head = self.at(repo := repo or self.source, "main")
         files = {path: blob for path, blob in head.files.items() if path not in changes}
-        files |= {path: Blob(data, wants_lfs(path, len(data))) for path, data in changes.items() if data is not None}
-        self.lfs |= {blob.sha256: blob for blob in files.values() if blob.sha256}
+        files |= self.blobs({path: data for path, data in changes.items() if data is not None}, head.files)
         self.land(repo, "refs/heads/main", Commit(head, files, "Someone else's commit"))
 
     def n_requests(self, *kinds: str) -> int:
@@ -206,8 +100,7 @@ class Hub(ThreadingHTTPServer):
         self.faults, head = faults, self.at(self.source, "main")
         if faults.phantom_mp4:
             cells = sorted(p.removesuffix("results.jsonl") for p in head.files if p.endswith("results.jsonl")) or [""]
-            video = Blob(bytes(1024), lfs=True)
-            self.lfs[video.sha256], first = video, len(head.files)
+            video, first = self.large(bytes(1024)), len(head.files)
             new = {f"{cells[i % len(cells)]}videos/{first + i:07}.mp4": video for i in range(faults.phantom_mp4)}
             self.land(self.source, "refs/heads/main", Commit(head, head.files | new, "Add videos"))
 
@@ -218,23 +111,25 @@ class Hub(ThreadingHTTPServer):
                 spent = "skip" if rule.get("skip", 0) > 0 else "count"
                 rule[spent] = rule.get(spent, 1) - 1
                 if spent == "count":
-                    bucket, quota = ("resolvers", 5000) if kind in ("head", "download") else ("api", 1000)
+                    bucket, quota = ("resolvers", 5000) if kind in RESOLVERS else ("api", 1000)
                     limits = {
                         "RateLimit": f'"{bucket}";r=0;t={rule.get("reset_s", 1)}',
                         "RateLimit-Policy": f'"fixed window";"{bucket}";q={quota};w=300',
                     }
                     headers = rule.get("headers", limits if rule["status"] == 429 else {})
                     raise error(rule["status"], rule.get("message", "Injected fault"), headers=headers)
-        if kind in ("cdn", "cdn_head", "lfs_put"):  # pre-signed URLs on the real Hub
+        if kind in STORAGE:
             return
         access, signed_in = self.faults.access, "authorization" in r.headers
-        writes = kind in ("create_repo", "preupload", "commit", "branch", "tag", "lfs_batch")
-        writes = writes or (kind == "auth_check" and bool(r.path))
+        writes = kind in WRITES or (kind == "auth_check" and bool(r.path))
+        if access == "expired_token" and signed_in:  # over https, the client reports this 401 as a missing repo
+            raise error(401, 'User Access Token "nightly" is expired', "RepoNotFound" if r.repo else "")
         if access == "bad_token" or (not signed_in and (writes or kind == "whoami")):
             raise error(401, "Invalid credentials in Authorization header")
-        if r.repo and (r.repo not in self.refs or access == "private" or (r.repo in self.private and not signed_in)):
+        name, known = (r.bucket, self.buckets) if r.bucket else (r.repo, self.refs)
+        if name and (name not in known or access == "private" or (name in self.private and not signed_in)):
             raise error(404 if signed_in else 401, "Repository not found", "RepoNotFound")
-        if access == "gated" and kind in ("head", "download", "auth_check"):
+        if access == "gated" and kind in ("head", "download", "auth_check", "xet_read_token"):
             raise error(403 if signed_in else 401, "Access to this dataset is restricted.", "GatedRepo")
         if writes and access == "read_only":
             raise error(403, "Forbidden: you must use a write token to upload to a repository.")
@@ -265,13 +160,21 @@ class Hub(ThreadingHTTPServer):
         self.refs[repo] = {}
         if ask.get("visibility") == "private" or ask.get("private"):
             self.private.add(repo)
-        self.land(repo, "refs/heads/main", Commit(None, {".gitattributes": Blob(b"")}, "initial commit"))
+        self.land(repo, "refs/heads/main", Commit(None, {".gitattributes": Blob(DEFAULT_ATTRIBUTES)}, "initial commit"))
         return Reply(url)
+
+    def on_delete_repo(self, r: Request) -> Reply:
+        ask = json.loads(r.body)
+        if self.refs.pop(repo := f"{ask.get('organization') or self.user}/{ask['name']}", None) is None:
+            raise error(404, "Repository not found", "RepoNotFound")
+        self.private.discard(repo)
+        return Reply({})
 
     def on_info(self, r: Request) -> Reply:
         commit = self.at(r.repo, r.rev)
         info: Json = {"id": r.repo, "sha": commit.sha, "lastModified": commit.date}
         info |= {"private": r.repo in self.private, "gated": r.repo in self.gated and "manual"}
+        info["storageVersion"] = self.storage_version
         if "siblings" in r.query.get("expand", "siblings"):  # cut without notice, as on the Hub
             info["siblings"] = [{"rfilename": path} for path in sorted(commit.files)[:100_000]]
         return Reply(info)
@@ -316,21 +219,24 @@ class Hub(ThreadingHTTPServer):
         headers = {"X-Repo-Commit": commit.sha}
         if (blob := commit.files.get(r.path)) is None:
             raise error(404, "Entry not found", "EntryNotFound", headers)
-        if blob.sha256:
-            headers |= {"X-Linked-Etag": f'"{blob.etag}"', "X-Linked-Size": str(len(blob.data))}
-            return Reply(b"", 302, headers | {"Location": f"{self.url}/_lfs/{blob.sha256}?at={commit.sha}"})
+        if blob.storage:
+            return self.redirect(blob, f"datasets/{r.repo}/xet-read-token/{commit.sha}", headers)
         return Reply(blob.data, 200, headers | {"ETag": f'"{blob.etag}"'})
+
+    def redirect(self, blob: Blob, token_route: str, headers: dict[str, str]) -> Reply:
+        """Clients with Xet go by the headers, and others follow the link."""
+        linked = {"X-Linked-Etag": f'"{blob.etag}"', "X-Linked-Size": str(len(blob.data))}
+        xet = {"X-Xet-Hash": blob.xet_hash, "X-Xet-Refresh-Route": f"{self.url}/api/{token_route}"}
+        return Reply(
+            b"", 302, headers | linked | xet | {"Location": f"{self.url}/_lfs/{blob.xet_hash}?signature=s3cret"}
+        )
 
     def on_download(self, r: Request) -> Reply:
         reply = self.on_head(r)
         return reply if reply.status == 302 else self.send_file(r, reply)
 
-    def on_cdn_head(self, r: Request) -> Reply:
-        """Only because our CDN shares the Hub's host: client 1.33 follows such redirects."""
-        return Reply(self.lfs[r.path].data, 200, {"X-Repo-Commit": r.query["at"], "ETag": f'"{r.path}"'})
-
     def on_cdn(self, r: Request) -> Reply:
-        return self.send_file(r, Reply(self.lfs[r.path].data))
+        return self.send_file(r, Reply(self.xet.contents[r.path]))
 
     def send_file(self, r: Request, reply: Reply) -> Reply:
         if resume := re.fullmatch(r"bytes=(\d+)-", r.headers.get("range", "")):
@@ -346,24 +252,93 @@ class Hub(ThreadingHTTPServer):
         rules = ask.get("gitIgnore", files.get(".gitignore", Blob(b"")).data.decode()).split()  # plain globs only
         for path, size in ((f["path"], f["size"]) for f in ask["files"]):
             ignored = any(fnmatchcase(part, rule.strip("/")) for rule in rules for part in (path, *path.split("/")))
-            row = {"path": path, "uploadMode": "lfs" if wants_lfs(path, size) else "regular", "shouldIgnore": ignored}
-            rows.append(row | ({"oid": files[path].etag} if path in files else {}))
+            mode = ("regular", "lfs", "xet")[self.storage_version * is_large(path, size, files)]
+            row = {"path": path, "uploadMode": mode, "shouldIgnore": ignored}
+            rows.append(row | ({"oid": files[path].etag, "xetHash": files[path].xet_hash} if path in files else {}))
         return Reply({"files": rows})
 
     def on_lfs_batch(self, r: Request) -> Reply:
         objects = json.loads(r.body)["objects"]
         for item in objects:
-            if item["oid"] not in self.lfs:
+            if item["oid"] not in self.xet.contents:
                 item["actions"] = {"upload": {"href": f"{self.url}/_lfs/{item['oid']}"}}
         return Reply({"transfer": "basic", "objects": objects})
 
     def on_lfs_put(self, r: Request) -> Reply:
-        if (blob := Blob(r.body, lfs=True)).sha256 != r.path:
+        if hashlib.sha256(r.body).hexdigest() != r.path:
             raise error(400, "Content does not match its sha256")
-        self.lfs[r.path] = blob
+        self.large(r.body)
         return Reply({})
 
+    def on_xet_read_token(self, r: Request) -> Reply:
+        token = {"casUrl": self.xet_url, "accessToken": "xet_madeUp", "exp": int(time.time()) + 3600}
+        names = ("X-Xet-Cas-Url", "X-Xet-Access-Token", "X-Xet-Token-Expiration")
+        return Reply(token, headers=dict(zip(names, map(str, token.values()), strict=True)))
+
+    on_xet_write_token = on_xet_read_token
+
+    def on_xet_reconstruction(self, r: Request) -> Reply:
+        if int(r.headers.get("range", "0").removeprefix("bytes=").partition("-")[0]) >= len(self.xet.contents[r.path]):
+            raise error(416, "Range not satisfiable")
+        return Reply(self.xet.reconstruction(r.path, f"{self.xet_url}/xorbs/{r.path}?signature=s3cret"))
+
+    def on_xet_download(self, r: Request) -> Reply:
+        reply = self.send_file(r, Reply(self.xet.contents[r.path]))
+        return Reply(as_xorb(reply.body), 206, cut=reply.cut)
+
+    def on_xet_xorb(self, r: Request) -> Reply:
+        self.xet.add_xorb(r.path, r.body)
+        return Reply({"was_inserted": True})
+
+    def on_xet_shard(self, r: Request) -> Reply:
+        self.xet.add_shard(r.body)
+        return Reply({"result": 1})
+
+    def bucket_entry(self, bucket: str, path: str) -> Json:
+        if (data := self.buckets[bucket].get(path)) is None:
+            return {"type": "directory", "path": path}
+        return {"type": "file", "path": path, "size": len(data), "xetHash": self.large(data).xet_hash}
+
+    def on_bucket_info(self, r: Request) -> Reply:
+        files = self.buckets[r.bucket]
+        info = {"id": r.bucket, "private": r.bucket in self.private, "createdAt": "2026-01-01T00:00:00.000Z"}
+        return Reply(info | {"size": sum(map(len, files.values())), "totalFiles": len(files)})
+
+    def on_bucket_tree(self, r: Request) -> Reply:
+        """The prefix matches as a string. Unless recursive, what lies deeper is shown as its folder."""
+        paths = {path for path in self.buckets[r.bucket] if path.startswith(r.path)}
+        if not r.flag("recursive"):
+            paths = {r.path + path[len(r.path) :].partition("/")[0] for path in paths}
+        shown, link = self.page(r, sorted(paths), 1000)
+        return Reply([self.bucket_entry(r.bucket, path) for path in shown], headers=link)
+
+    def on_bucket_paths_info(self, r: Request) -> Reply:
+        if len(paths := json.loads(r.body)["paths"]) > 1000:
+            raise error(413, "too many paths")
+        return Reply([self.bucket_entry(r.bucket, path) for path in paths if path in self.buckets[r.bucket]])
+
+    def on_bucket_head(self, r: Request) -> Reply:
+        if (data := self.buckets[r.bucket].get(r.path)) is None:
+            raise error(404, "Entry not found", "EntryNotFound")
+        return self.redirect(self.large(data), f"buckets/{r.bucket}/xet-read-token", {})
+
+    on_bucket_download = on_bucket_head
+
     def on_commit(self, r: Request) -> Reply:
+        timed_out = Reply(b"<html>504 Gateway Time-out</html>", 504, {"Content-Type": "text/html"})
+        if self.spend("late_commit"):
+            timer = threading.Timer(self.faults.late_s, self.apply_late, [r])
+            timer.daemon = True
+            timer.start()
+            return timed_out
+        reply = self.apply_commit(r)
+        return timed_out if self.spend("commit_504") else reply
+
+    def apply_late(self, r: Request) -> None:
+        with self.lock, suppress(Reply):  # nobody hears a refusal any more
+            self.apply_commit(r)
+
+    def apply_commit(self, r: Request) -> Reply:
         header, *operations = (json.loads(line) for line in r.body.splitlines())
         header, ref = header["value"], r.rev if r.rev.startswith("refs/") else f"refs/heads/{r.rev}"
         head, wanted, pr_url = self.at(r.repo, ref), header.get("parentCommit"), None
@@ -381,7 +356,7 @@ class Hub(ThreadingHTTPServer):
             if key == "file":
                 files[op["path"]] = Blob(base64.b64decode(op["content"]))
             elif key == "lfsFile":
-                files[op["path"]] = self.lfs[op["oid"]]
+                files[op["path"]] = self.large(self.xet.contents[op["oid"]])
             else:
                 folder = op["path"].rstrip("/") + "/"
                 gone = [p for p in files if (p.startswith(folder) if key == "deletedFolder" else p == op["path"])]
@@ -390,8 +365,6 @@ class Hub(ThreadingHTTPServer):
                 for path in gone:
                     del files[path]
         sha = self.land(r.repo, ref, Commit(head, files, header["summary"], header.get("description", ""))).sha
-        if self.spend("commit_504"):
-            return Reply(b"<html>504 Gateway Time-out</html>", 504, {"Content-Type": "text/html"})
         url = f"{self.url}/datasets/{r.repo}/commit/{sha}"
         return Reply({"success": True, "commitOid": sha, "commitUrl": url, "pullRequestUrl": pr_url})
 
@@ -426,59 +399,11 @@ class Hub(ThreadingHTTPServer):
                     vars(r).update({name: unquote(value) for name, value in match.groupdict().items() if value})
                     with self.lock:
                         self.gate(kind, r)
-                        return kind, getattr(self, f"on_{kind}")(r)
+                        answer: Reply = getattr(self, f"on_{kind}")(r)
+                        answer.trickles = kind == self.faults.trickle_kind and self.spend("trickle")
+                        return kind, answer
             return "unknown", error(404, f"The stand-in has no route for {method} {r.url}")
         except Reply as reply:
             return kind, reply
         except (KeyError, TypeError, ValueError) as bad:
             return kind, error(400, f"Bad request: {bad!r}")
-
-
-class Handler(BaseHTTPRequestHandler):
-    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
-    server: Hub
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # the client stopped waiting
-            super().handle()
-
-    def do_GET(self) -> None:
-        url, headers = urlsplit(self.path), {name.lower(): value for name, value in self.headers.items()}
-        sent, pairs = self.rfile.read(int(headers.get("content-length", 0))), parse_qsl(url.query)
-        query = {key: ",".join(v for k, v in pairs if k == key) for key, _ in pairs}
-        kind, reply = self.server.answer(self.command, Request(url.path, query, headers, sent))
-        is_bytes = isinstance(reply.body, bytes)
-        body = reply.body if is_bytes else json.dumps(reply.body).encode()
-        out = b"" if self.command == "HEAD" else body[: len(body) // 2] if reply.cut else body
-        if kind:
-            with self.server.lock:
-                self.server.stats[kind].update(requests=1, bytes_in=len(sent), bytes_out=len(out))
-        base = {"Content-Type": "application/" + ("octet-stream" if is_bytes else "json"), "Content-Length": len(body)}
-        self.close_connection = self.close_connection or reply.cut
-        self.send_response(reply.status)
-        for name, value in (base | reply.headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(out)
-
-    do_HEAD = do_POST = do_PUT = do_GET
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Stay quiet; /_stats is the log."""
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repo", default="lab/rollouts")
-    parser.add_argument("--port", type=int, default=0)
-    args = parser.parse_args()
-    if not args.folder.is_dir():
-        parser.error(f"{args.folder} is not a folder")
-    with Hub(args.folder, args.repo, args.port) as hub:
-        print(hub.url, flush=True)
-        hub.serve_forever()
-
-
-if __name__ == "__main__":
-    main()
