@@ -1,24 +1,30 @@
 """Phrases that the commands and the monitor share, so that they say the same thing in the same words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from physgrade.scoring.names import are_known_to_differ
+from physgrade.scoring.names import CELL_PARTS, are_known_to_differ, parts_of
 
 MOSTLY_TOO_SMOOTH = "most clips are too smooth: they may be frozen, which is clean on every axis"
+_MOST_NAMED = 3
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def share(part: int | None, whole: int | None) -> str:
+def share(part: float | None, whole: int | None) -> str:
     """A dash where nothing was measured. Rounding never turns some into none, or most into all."""
     if not whole or part is None:
         return "-"
     rounded = f"{part / whole:.0%}"
     return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded) if 0 < part < whole else rounded
+
+
+def percent(pct: float | None) -> str:
+    """As `share`, for a number from 0 to 100."""
+    return share(pct, 100)
 
 
 def duration(span: timedelta) -> str:
@@ -31,9 +37,14 @@ def duration(span: timedelta) -> str:
 
 def caveats(cell_row: Mapping[str, Any]) -> list[str]:
     """Why a cell's scores cannot be taken at face value, from its row of cells.parquet."""
-    lost = [f"{lost['axis']} is not measured in most clips: {lost['reason']}" for lost in cell_row["lost_axes"] or []]
+    lost = [
+        f"{lost['axis']} is not measured in most clips: {lost['reason']}"
+        for lost in cell_row["lost_axes"] or []
+        if lost["axis"] not in (cell_row.get("absent_axes") or [])
+    ]
     unreliable = [
-        f"{axis} is unreliable: real footage scores badly on it too, so the pose reader is at fault"
+        f"{axis} is unreliable: real footage scores badly on it too, so the pose reader is at fault. "
+        "To fit the thresholds to that reader, run: physgrade calibrate"
         for axis in cell_row["unreliable_axes"] or []
     ]
     half = (cell_row["n_clips"] or 0) / 2
@@ -44,7 +55,51 @@ def caveats(cell_row: Mapping[str, Any]) -> list[str]:
             are_known_to_differ(cell_row["reader_id"], cell_row["gt_reader_id"])
         ),
     }
-    return lost + unreliable + [text for text, holds in others.items() if holds]
+    return lost + unreliable + [text for text, holds in others.items() if holds] + _flagged_caveats(cell_row)
+
+
+def _flagged_caveats(cell_row: Mapping[str, Any]) -> list[str]:
+    if cell_row.get("pct_flagged") is None:
+        return []
+    found = [
+        f"the flagged share leaves out {axis}, on which there is too little real footage to fit a cut"
+        for axis in cell_row["segment_axes"]
+        if cell_row["segment_cuts"][axis] is None and axis not in cell_row["absent_axes"]
+    ]
+    if 2 * cell_row["n_segmented"] < cell_row["n_clips"]:
+        found.append("most clips lack a trace or an axis, and are left out of the flagged share")
+    return found
+
+
+def absent_axes_notes(cell_rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The axes that the scorer does not measure at all, said once for these cells. `caveats` leaves them out."""
+    rows = [row for row in cell_rows if row["n_clips"]]
+    by_axes: dict[tuple[str, ...], list[str]] = {}
+    for row in rows:
+        if axes := row.get("absent_axes"):
+            by_axes.setdefault(tuple(axes), []).append(row["cell"])
+    return [
+        f"The records{_among(cells, [row['cell'] for row in rows])} have no {listed(axes, 'or')} values, "
+        "so severity rests on the other axes."
+        for axes, cells in by_axes.items()
+    ]
+
+
+def listed(names: Iterable[str], last_word: str = "and") -> str:
+    *others, last = names
+    return f"{', '.join(others)} {last_word} {last}" if others else last
+
+
+def _among(cells: list[str], every_cell: list[str]) -> str:
+    """Names some of the cells as briefly as their paths allow."""
+    if len(cells) == len(every_cell):
+        return ""
+    for part in CELL_PARTS:
+        names = {parts_of(cell)[part] for cell in cells}
+        if None not in names and sum(parts_of(cell)[part] in names for cell in every_cell) == len(cells):
+            return f" of {listed(sorted(map(str, names)))}"
+    more = [counted(len(cells) - _MOST_NAMED, "more cell")] if len(cells) > _MOST_NAMED else []
+    return f" of {listed(cells[:_MOST_NAMED] + more)}"
 
 
 def p_text(p: float | None) -> str:

@@ -31,9 +31,10 @@ class Axis:
 
 
 JERK = Axis("jerk", "mean_jerk_mps3", "jerk_mps3", "m/s³", 3, KivaSeries("mm/s^3", 2, 1, 1000), is_relative=True)
+RIGIDITY = Axis("rigidity", "rigidity_worst_bone_mm", "rigidity_worst_bone_mm", "mm", 0, KivaSeries("mm"))
 AXES = (
     JERK,
-    Axis("rigidity", "rigidity_worst_bone_mm", "rigidity_worst_bone_mm", "mm", 0, KivaSeries("mm")),
+    RIGIDITY,
     Axis(
         "joint_limit",
         "limit_violation_frac",
@@ -55,3 +56,5 @@ AXES = (
 )
 AXIS_NAMES = tuple(axis.name for axis in AXES)
 JERK_ROW = AXES.index(JERK)
+SEGMENT_AXES = (JERK, RIGIDITY)  # those on which a segment can be flagged
+SEGMENT_AXIS_NAMES = tuple(axis.name for axis in SEGMENT_AXES)

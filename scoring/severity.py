@@ -45,12 +45,18 @@ def levels_of(ladder_inputs: Floats, edges: list[float]) -> Ints:
     return np.where(ladder_inputs > 0, 1 + passed, ladder_inputs == 0)
 
 
+def counted_levels(levels: Ints, thresholds: Thresholds) -> Ints:
+    """The levels (axes x clips), with 0 on the axes that do not count towards severity."""
+    return np.where([[axis.name in thresholds.severity_axes] for axis in AXES], levels, 0)
+
+
 def grade(values: Floats, fps: Floats, band: Band, thresholds: Thresholds) -> Grades:
     """`values` is axes x clips."""
     inputs = values / np.array([[band.scale(axis)] for axis in AXES])
     inputs[JERK_ROW, band.is_off_rate(fps, thresholds)] = np.nan
     levels = np.array([levels_of(row, thresholds.edges(axis)) for axis, row in zip(AXES, inputs, strict=True)])
-    severity = levels.max(axis=0)
+    counted = counted_levels(levels, thresholds)
+    severity = counted.max(axis=0)
     excess = inputs / np.array([[thresholds.edges(axis)[-1]] for axis in AXES])
-    headline = np.where(levels == severity, excess, -1).argmax(axis=0)
+    headline = np.where(counted == severity, excess, -1).argmax(axis=0)
     return Grades(inputs, levels, severity, headline, inputs[JERK_ROW] < thresholds.ground_truth["too_smooth_ratio"])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from physgrade.errors import SetupError
-from physgrade.scoring.axes import AXES
+from physgrade.scoring.axes import AXES, AXIS_NAMES, SEGMENT_AXIS_NAMES
 from physgrade.scoring.names import matches
 from physgrade.scoring.thresholds import Sections, Thresholds, hash_of_values
 from physgrade.toml_files import explain, parse_toml
@@ -25,9 +25,17 @@ def _rising(edges: list[float]) -> list[float]:
     return edges
 
 
+def _some_of(names: tuple[str, ...]) -> object:
+    """The type of a list of axes. Their order and repeats mean nothing, so they must not reach the hash."""
+    in_order = AfterValidator(lambda given: [name for name in names if name in given])
+    return Annotated[list[Literal[names]], Field(min_length=1), in_order]  # type: ignore[valid-type]
+
+
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), AfterValidator(abs)]  # abs: -0.0 hashes as 0.0
 _Share = Annotated[_Amount, Field(le=1)]
 _Level = Annotated[int, Field(ge=2, le=5)]
+_Percentile = Annotated[_Amount, Field(ge=50, le=100)]
+_Count = Annotated[int, Field(ge=1, le=10**9)]
 _Four = Field(min_length=4, max_length=4)
 
 
@@ -39,10 +47,31 @@ class _ShareLadder(TypedDict):
     edges: Annotated[list[_Share], _Four, AfterValidator(_rising)]
 
 
+class _Severity(TypedDict):
+    axes: _some_of(AXIS_NAMES)  # type: ignore[valid-type]
+
+
+class _Cuts(TypedDict, total=False):
+    jerk: _Amount
+    rigidity: _Amount
+
+
+class _Segments(TypedDict):
+    frames: Annotated[int, Field(ge=1, le=256)]
+    axes: _some_of(SEGMENT_AXIS_NAMES)  # type: ignore[valid-type]
+    percentile: _Percentile
+    min_gt_segments: _Count
+    cuts: _Cuts
+
+
+class _Records(TypedDict):
+    fps: Annotated[_Amount, Field(le=10_000)]
+
+
 class _Events(TypedDict):
     min_level: _Level
-    gt_percentile: Annotated[_Amount, Field(ge=50, le=100)]
-    min_gt_clips: Annotated[int, Field(ge=1, le=10**9)]
+    gt_percentile: _Percentile
+    min_gt_clips: _Count
 
 
 class _GroundTruth(TypedDict):
@@ -53,8 +82,11 @@ class _GroundTruth(TypedDict):
 
 _SECTIONS: dict[str, Any] = {
     **{axis.name: _ShareLadder if axis.is_flag else _Ladder for axis in AXES},
+    "severity": _Severity,
+    "segments": _Segments,
     "events": _Events,
     "ground_truth": _GroundTruth,
+    "records": _Records,
     "kiva": TypedDict("kiva", {axis.kiva.cut: _Amount for axis in AXES if axis.kiva.cut}),  # type: ignore[operator]
 }
 _STRICT = with_config(ConfigDict(strict=True, extra="forbid"))
@@ -77,7 +109,7 @@ class ThresholdsFile:
         overrides = {}
         for glob, changes in by_glob.items():
             checked = _validated(_overlaid(base, changes), name, "cells", f'"{glob}"')
-            overrides[glob] = {section: {key: checked[section][key] for key in changes[section]} for section in changes}
+            overrides[glob] = _only(checked, changes)
         return cls(text, Thresholds(base), overrides)
 
     def for_cell(self, cell: str) -> Thresholds:
@@ -94,13 +126,21 @@ class ThresholdsFile:
     @cached_property
     def hash(self) -> str:
         """Of all the values. Without overrides it is also each cell's hash."""
-        return hash_of_values([self.base.sections, list(self.overrides.items())]) if self.overrides else self.base.hash
+        if not self.overrides:
+            return self.base.hash
+        return hash_of_values([self.base.hashed_sections, list(self.overrides.items())])
 
 
-def _overlaid(base: Sections, changes: dict[str, Any]) -> Sections:
-    return base | {
-        name: base.get(name, {}) | change if isinstance(change, dict) else change for name, change in changes.items()
-    }
+def _overlaid(base: Any, changes: Any) -> Any:
+    """Tables are merged key by key, at any depth."""
+    if not isinstance(base, dict) or not isinstance(changes, dict):
+        return changes
+    return base | {key: _overlaid(base.get(key), change) for key, change in changes.items()}
+
+
+def _only(values: Any, given: Any) -> Any:
+    """The values of the keys that were given, at any depth."""
+    return {key: _only(values[key], given[key]) for key in given} if isinstance(given, dict) else values
 
 
 def _validated(sections: Sections, name: str, *within: str) -> Sections:

@@ -9,9 +9,12 @@ from typing import Any, Self, cast
 import numpy as np
 
 from physgrade.scoring.axes import AXES
+from physgrade.scoring.flagged import Cuts, flag, flag_held_out
 from physgrade.scoring.formats import kiva
 from physgrade.scoring.names import dataset_path, pairing_key
-from physgrade.scoring.severity import Band, grade
+from physgrade.scoring.preparation import prepared
+from physgrade.scoring.segments import segments_of
+from physgrade.scoring.severity import Band, counted_levels, grade
 from physgrade.scoring.table import Bools, ClipTable, Floats, Ints
 from physgrade.scoring.thresholds import Thresholds
 
@@ -29,9 +32,8 @@ class Clips:
 
     @classmethod
     def of(cls, table: ClipTable, thresholds: Thresholds) -> Self:
-        return cls(
-            table.cell, table.videos, kiva.with_cuts_applied(table, thresholds).values, table.fps, table.n_frames_scored
-        )
+        table = prepared(table, thresholds)
+        return cls(table.cell, table.videos, table.values, table.fps, table.n_frames_scored)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -67,6 +69,9 @@ class ScoredCell:
     stale: str | None  # why its scores are out of date
     input_keys: tuple[str, str | None]  # change whenever the raw files of its clips, or of its ground truth, do
     read_real: Callable[[], ClipTable | None]  # its ground truth, which few cells are asked for
+    read_clips: Callable[[], ClipTable | None]  # its own table with the traces, which fewer still are asked for
+    severity: Ints  # of each clip
+    pct_flagged: Floats  # of each clip; NaN if it has none
 
     @property
     def name(self) -> str:
@@ -100,6 +105,30 @@ class ScoredCell:
         table = self.read_real()
         return Clips.of(table, self.thresholds) if table and self.thresholds else None
 
+    @property
+    def cuts(self) -> Cuts:
+        """Of the flagged share's axes in use."""
+        return {name: cut for name, cut in (self.row["segment_cuts"] or {}).items() if cut is not None}
+
+    @cached_property
+    def real_pct_flagged(self) -> Floats | None:
+        """For each clip of `real`, held out from the cuts that judge it."""
+        if not (table := self.read_real()) or not self.thresholds:
+            return None
+        segments = segments_of(prepared(table, self.thresholds), self.band, self.thresholds)
+        return flag_held_out(segments, self.cuts, self.thresholds).pct
+
+    def pct_flagged_under(self, baseline: "ScoredCell") -> Floats:
+        """As `pct_flagged`, by the other cell's cuts and segments. All NaN if that needs a table that is gone."""
+        is_judged_alike = self.signature["thresholds"] == baseline.signature["thresholds"]
+        if is_judged_alike and (self.cuts, self.band.fps) == (baseline.cuts, baseline.band.fps):
+            return self.pct_flagged
+        if not self.thresholds or not baseline.thresholds or not (table := self.read_clips()):
+            return np.full(len(self.clips.videos), np.nan)
+        segments = segments_of(prepared(table, self.thresholds), baseline.band, baseline.thresholds)
+        is_scored = np.array([video not in self.unscored for video in table.videos])
+        return np.asarray(flag(segments, baseline.cuts).pct[is_scored])
+
     def cuts_differ(self, other: "ScoredCell") -> list[bool]:
         """For each axis, whether the thresholds changed the values themselves, as KIVA's cuts do."""
         if self.row["record_shape"] != kiva.SHAPE or self.signature["thresholds"] == other.signature["thresholds"]:
@@ -113,6 +142,7 @@ class ScoredCell:
 Cells = Mapping[str, ScoredCell | None]  # every known cell; None if it has no scores
 
 
-def with_severity(levels: Ints) -> Ints:
-    """Puts a row with each clip's highest level above the axes' rows."""
-    return np.concatenate([levels.max(axis=0, keepdims=True), levels])
+def with_severity(levels: Ints, thresholds: Thresholds | None = None) -> Ints:
+    """Puts a row with each clip's severity above the axes' rows. Without thresholds, every axis counts."""
+    counted = counted_levels(levels, thresholds) if thresholds else levels
+    return np.concatenate([counted.max(axis=0, keepdims=True), levels])

@@ -25,6 +25,8 @@ CLIP_COLUMNS = [
     "n_frames_scored",
     "n_violation_events",
     "n_beyond_gt",
+    "physics_severity",
+    "pct_flagged",
 ]
 
 
@@ -60,6 +62,7 @@ def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -
                 numbers[:, span],
                 thresholds(scores.signature.thresholds),
                 partial(load, scores.gt_table) if scores.gt_table else lambda: None,
+                partial(load, scores.table),
             )
     return cells
 
@@ -71,10 +74,12 @@ def scored_cell(
     numbers: Floats,
     thresholds: Thresholds | None,
     read_real: Callable[[], ClipTable | None],
+    read_clips: Callable[[], ClipTable | None],
 ) -> ScoredCell:
     """`numbers` has a row for each of CLIP_COLUMNS, with NaN for null."""
     assert record.scores
-    values, levels, (fps, n_frames, n_events, n_beyond_gt) = np.split(numbers, [len(AXES), 2 * len(AXES)])
+    values, levels, others = np.split(numbers, [len(AXES), 2 * len(AXES)])
+    fps, n_frames, n_events, n_beyond_gt, severity, pct_flagged = others
     return ScoredCell(
         row,
         Clips(record.cell, videos, values, fps, n_frames),
@@ -85,6 +90,9 @@ def scored_cell(
         why_stale(record),
         (record.scores.table, record.scores.gt_table),
         read_real,
+        read_clips,
+        severity.astype(np.int64),
+        pct_flagged,
     )
 
 

@@ -46,6 +46,10 @@ class Catalog:
             {cell: other.cells[cell] for cell in cells}, other.clips.filter(_is_of(other.clips, cells))
         )
 
+    def without(self, cells: list[str]) -> "Catalog":
+        kept = {cell: row for cell, row in self.cells.items() if cell not in cells}
+        return Catalog(kept, self.clips.filter(pc.invert(_is_of(self.clips, cells))))
+
     def with_states(self, records: list[CellRecord]) -> "Catalog":
         cells = dict(self.cells)
         for record in records:
@@ -125,7 +129,12 @@ def _rows(content: bytes) -> dict[str, Row]:
 def _read(content: bytes, name: str, schema: pa.Schema) -> pa.Table:
     file = pq.ParquetFile(pa.BufferReader(content))
     _check_version(file.schema_arrow, name)
-    return pa.Table.from_arrays(file.read(schema.names, use_threads=False).select(schema.names).columns, schema=schema)
+    table = file.read(use_threads=False)
+    columns = [
+        table[column.name] if column.name in table.column_names else pa.nulls(len(table), column.type)
+        for column in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _check_version(schema: pa.Schema, name: str) -> None:

@@ -1,14 +1,17 @@
 """The columns of clips.parquet and cells.parquet, and a cell's values for them."""
 
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from physgrade.scoring.axes import AXES, AXIS_NAMES, JERK_ROW, LEVELS, SEVERE, VERDICTS
+from physgrade.scoring.axes import AXES, AXIS_NAMES, JERK_ROW, LEVELS, SEGMENT_AXIS_NAMES, SEVERE, VERDICTS
 from physgrade.scoring.cell import Scores
+from physgrade.scoring.flagged import Cuts, cuts_of, flag, flag_held_out, mean_share
 from physgrade.scoring.names import episode_of
+from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.summary import Summary
 from physgrade.scoring.table import Bools
 
@@ -17,7 +20,7 @@ Columns = dict[str, list[Any]]
 
 def clip_columns(scores: Scores) -> Columns:
     """A row for each line of scored.jsonl. None means not measured."""
-    table, grades = scores.table, scores.grades
+    table, grades, flags = scores.table, scores.grades, flag(_segments(scores), _cuts(scores))
 
     def column(values: NDArray[Any], known: Bools | None = None) -> list[Any]:
         known = values == values if known is None else known  # NaN is unequal to itself
@@ -38,6 +41,8 @@ def clip_columns(scores: Scores) -> Columns:
         "n_beyond_gt": column(scores.n_beyond_gt, scores.meets_traced_gt),
         "fps": column(table.fps),
         "n_frames_scored": column(np.nan_to_num(table.n_frames_scored).astype(int), table.n_frames_scored >= 0),
+        "pct_flagged": column(flags.pct),
+        "flagged_segments": list(compress(flags.ranges(), scores.is_scored)),
     }
 
 
@@ -45,7 +50,15 @@ def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]
     """The summary, flattened. Keys that cells.parquet does not declare are dropped when it is written."""
     control = summary["gt_control"] or {}
     headlines = Counter(headline for headline in clips["headline"] if headline)
+    cuts, shares = _cuts(scores), np.array(clips["pct_flagged"], np.float64)
+    real = scores.control and flag_held_out(_segments(scores.control), cuts, scores.thresholds)
     return summary | {
+        "pct_flagged": mean_share(shares),
+        "n_segmented": int((~np.isnan(shares)).sum()),
+        "segment_axes": scores.thresholds.segments["axes"],
+        "segment_cuts": {name: cuts.get(name) for name in SEGMENT_AXIS_NAMES},
+        "gt_pct_flagged": mean_share(real.pct) if real else None,
+        "absent_axes": [],
         "record_shape": scores.table.shape,
         "gt_fps": scores.band.fps,
         **{f"n_level_{level}": summary["severity_histogram"][str(level)] for level in LEVELS},
@@ -55,6 +68,14 @@ def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]
         "gt_n_severe": n_severe(control["severity_histogram"]) if control else None,
         "lost_axes": [{"axis": axis, "reason": reason} for axis, reason in summary["lost_axes"].items()],
     }
+
+
+def _segments(scores: Scores) -> Segments:
+    return segments_of(scores.table, scores.band, scores.thresholds)
+
+
+def _cuts(scores: Scores) -> Cuts:
+    return cuts_of(_segments(scores.control) if scores.control else None, scores.thresholds)
 
 
 def n_severe(histogram: dict[str, int]) -> int:

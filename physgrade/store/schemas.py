@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from physgrade.scoring.axes import AXES, LEVELS
+from physgrade.scoring.axes import AXES, LEVELS, SEGMENT_AXIS_NAMES
 from physgrade.scoring.names import CELL_PARTS
 from physgrade.versions import FORMAT_VERSION
 
@@ -26,6 +26,8 @@ CLIPS = pa.schema(
         ("n_beyond_gt", _COUNT),
         ("fps", _NUMBER),
         ("n_frames_scored", _COUNT),
+        ("pct_flagged", _NUMBER),
+        ("flagged_segments", pa.list_(pa.list_(_COUNT))),
     ],
     _VERSION,
 )
@@ -60,6 +62,13 @@ CELLS = pa.schema(
         ("lost_axes", pa.list_(pa.struct([("axis", _TEXT), ("reason", _TEXT)]))),
         ("unscored", pa.list_(pa.struct([("video", _TEXT), ("reason", _TEXT)]))),
         ("signature", pa.struct([("rules", _COUNT), ("thresholds", _TEXT), ("inputs", _TEXT), ("scored", _TEXT)])),
+        ("pct_flagged", _NUMBER),
+        ("n_segmented", _COUNT),
+        ("segment_axes", pa.list_(_TEXT)),
+        ("segment_cuts", pa.struct([(name, _NUMBER) for name in SEGMENT_AXIS_NAMES])),
+        ("gt_pct_flagged", _NUMBER),
+        ("absent_axes", pa.list_(_TEXT)),
+        ("gt_id", _TEXT),
     ],
     _VERSION,
 )

@@ -1,14 +1,12 @@
 """Why a cell's scores changed, and which axes each cause can reach."""
 
-from typing import Any
-
 import numpy as np
 
 from physgrade.analysis.cells import ScoredCell
 from physgrade.analysis.diff.changes import Cause
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.severity import Band
-from physgrade.scoring.thresholds import Thresholds
+from physgrade.scoring.thresholds import Thresholds, toml_value
 
 
 def causes_of(old: ScoredCell, new: ScoredCell) -> list[Cause]:
@@ -59,15 +57,11 @@ def _thresholds_cause(old: ScoredCell, new: ScoredCell) -> Cause:
 
 def _edits(old: Thresholds, new: Thresholds) -> dict[str, str]:
     return {
-        f"{section}.{key}": f"from {_spelled(old.sections[section][key])} to {_spelled(value)}"
+        f"{section}.{key}": f"from {toml_value(old.sections[section][key])} to {toml_value(value)}"
         for section, values in new.sections.items()
         for key, value in values.items()
         if value != old.sections[section][key]
     }
-
-
-def _spelled(value: Any) -> str:
-    return f"[{', '.join(map(_spelled, value))}]" if isinstance(value, list) else str(value).removesuffix(".0")
 
 
 def _band(band: Band) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from physgrade.analysis.cells import Cells, ScoredCell, with_severity
+from physgrade.analysis.cells import Cells, ScoredCell
 from physgrade.analysis.diff.causes import axes_reached, causes_of
 from physgrade.analysis.diff.changes import Cause, CauseKind, CellChange, MovedClip
 from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW
@@ -26,7 +26,7 @@ def diff(old: Cells, new: Cells) -> list[CellChange]:
 
 def aligned(cell: ScoredCell, videos: list[str]) -> tuple[Ints, Floats, Floats]:
     """Its levels (severity first), values and rates for those videos: 0 and NaN where it has no scored clip."""
-    levels, values, fps = with_severity(cell.levels), cell.clips.values, cell.clips.fps
+    levels, values, fps = np.vstack([cell.severity, cell.levels]), cell.clips.values, cell.clips.fps
     if videos == cell.clips.videos:
         return levels, values, fps
     position = {video: clip for clip, video in enumerate(cell.clips.videos)}

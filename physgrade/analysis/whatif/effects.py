@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from physgrade.analysis.cells import Cells, ScoredCell
+from physgrade.analysis.cells import Cells, ScoredCell, with_severity
 from physgrade.analysis.compare.comparison import Tally
 from physgrade.analysis.compare.rows import compare, method_of
 from physgrade.analysis.diff.changes import CellChange
@@ -85,7 +85,7 @@ def _level_changes(severities: list[list[Ints]]) -> LevelChanges:
 
 def _real_severity(cell: ScoredCell) -> Ints:
     assert cell.real and cell.thresholds
-    return np.asarray(cell.real.judged(cell.band, cell.thresholds)[0].max(axis=0))
+    return np.asarray(with_severity(cell.real.judged(cell.band, cell.thresholds)[0], cell.thresholds)[0])
 
 
 def _flips(old: Cells, new: Cells, baseline: str) -> list[Flip] | None:

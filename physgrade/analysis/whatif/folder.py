@@ -68,7 +68,7 @@ def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell
     numbers = np.array([clips[name] for name in CLIP_COLUMNS], np.float64)
     if record.change == THRESHOLDS_CHANGED:
         record = record.model_copy(update={"stale": False})
-    cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real)
+    cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real, old.read_clips)
     _ = cell.real  # read now, while its table is at hand
     return cell
 
