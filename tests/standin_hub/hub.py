@@ -36,6 +36,7 @@ class Hub(ThreadingHTTPServer):
         self.private: set[str] = set()  # repos that only the signed-in user sees
         self.gated: set[str] = set()  # repos whose gate the signed-in user has passed
         self.history: dict[tuple[str, str], Commit] = {}
+        self.titles: dict[tuple[str, int], str] = {}  # of pull requests
         self.listings: dict[tuple[str, str, bool], list[str]] = {}
         found = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
         self.storage_version, self.xet = storage_version, XetStore()
@@ -207,11 +208,11 @@ class Hub(ThreadingHTTPServer):
         return Reply(rows, headers=link)
 
     def on_discussions(self, r: Request) -> Reply:
-        """Every pull request, open, titled by its newest commit; filters are not applied."""
+        """Every pull request, open, titled by its first commit; filters are not applied."""
         same = {"status": "open", "isPullRequest": True, "author": {"name": self.user}}
         same["repo"] = {"name": r.repo, "type": "dataset"}
         prs = [(int(n[8:]), c) for n, c in self.refs[r.repo].items() if n.startswith("refs/pr/")]
-        rows = [{"num": num, "title": c.title, "createdAt": c.date, **same} for num, c in prs]
+        rows = [{"num": num, "title": self.titles[r.repo, num], "createdAt": c.date, **same} for num, c in prs]
         return Reply({"count": len(rows), "start": 0, "discussions": rows})
 
     def on_head(self, r: Request) -> Reply:
@@ -348,6 +349,7 @@ class Hub(ThreadingHTTPServer):
         if r.flag("create_pr"):
             number = 1 + sum(name.startswith("refs/pr/") for name in self.refs[r.repo])
             head, ref = self.at(r.repo, wanted or head.sha), f"refs/pr/{number}"
+            self.titles[r.repo, number] = header["summary"]
             pr_url = f"{self.url}/datasets/{r.repo}/discussions/{number}"
         elif wanted and not head.sha.startswith(wanted):
             raise error(412, "A commit has happened since. Please refresh and try again.")
