@@ -1,9 +1,9 @@
 """Changed cells and moved clips, as `diff` and `whatif` show them."""
 
-from physgrade.analysis.diff.changes import CellChange
+from physgrade.analysis.diff.changes import CellChange, MovedClip
 from physgrade.cli.documents import Footnotes, Table
 from physgrade.cli.report import MOST_ROWS
-from physgrade.wording import share
+from physgrade.wording import percent, share
 
 
 def arrow(old: object, new: object) -> str:
@@ -23,24 +23,36 @@ def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Ta
             else str(cell.new_n_clips),
             *(f"{count:,}" for count in (len(cell.clips), cell.n_worse, cell.n_better)),
             arrow(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
+            _shares(cell.old_pct_flagged, cell.new_pct_flagged),
+            _shares(cell.old_gt_pct_flagged, cell.new_gt_pct_flagged),
             ", ".join(f"{cause.kind} {footnotes.marks([cause.text])}" for cause in cell.causes),
             footnotes.marks(cell.caveats),
         ]
         for cell in cells[:MOST_ROWS]
     ]
-    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "cause", ""]
-    return Table(first_of(title, len(cells)), header, rows, left=(0, 6, 7))
+    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "flagged", "real flagged", "cause", ""]
+    return Table(first_of(title, len(cells)), header, rows, left=(0, 8, 9))
 
 
 def clips_table(cells: list[CellChange]) -> Table:
-    clips = sorted((clip for cell in cells for clip in cell.clips), key=lambda c: -abs((c.new or 0) - (c.old or 0)))
+    clips = sorted((clip for cell in cells for clip in cell.clips), key=_distance, reverse=True)
     rows = [
         [
             clip.video,
             arrow(clip.old, clip.new),
+            _shares(clip.old_pct_flagged, clip.new_pct_flagged),
             ", ".join(f"{axis} {arrow(*levels)}" for axis, levels in clip.axes.items()),
             ", ".join(clip.causes),
         ]
         for clip in clips[:MOST_ROWS]
     ]
-    return Table(first_of("Clips that moved", len(clips)), ["video", "severity", "axes", "cause"], rows, left=(0, 2, 3))
+    header = ["video", "severity", "flagged", "axes", "cause"]
+    return Table(first_of("Clips that moved", len(clips)), header, rows, left=(0, 3, 4))
+
+
+def _shares(old: float | None, new: float | None) -> str:
+    return percent(new) if old == new else arrow(percent(old), percent(new))
+
+
+def _distance(clip: MovedClip) -> tuple[int, float]:
+    return abs((clip.new or 0) - (clip.old or 0)), abs((clip.new_pct_flagged or 0) - (clip.old_pct_flagged or 0))

@@ -33,7 +33,8 @@ def diff(
     footnotes, notes = Footnotes(), list(found.notes)
     if kinds := Counter(cause.kind for cell in found.cells for cause in cell.causes):
         say("Causes: " + ", ".join(f"{kind} in {counted(count, 'cell')}" for kind, count in kinds.most_common()) + ".")
-        notes.append("A clip has moved if its level changed on any axis. A dash is unscored, absent or not measured.")
+        notes.append("A clip has moved if a level or its flagged share changed. Worse and better count severities.")
+        notes.append("A dash is unscored, absent or not measured.")
     tables = [cells_table("Cells that changed", found.cells, footnotes)] if found.cells else []
     tables += [clips_table(found.cells)] if found.n_moved else []
     if tables or notes:

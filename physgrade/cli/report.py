@@ -11,9 +11,13 @@ from physgrade.cli.terminal import note, say, table
 from physgrade.scoring.axes import LEVELS
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import CellRecord, Push, RunRecord
-from physgrade.wording import caveats, counted, share
+from physgrade.wording import absent_axes_notes, caveats, counted, percent, share
 
 MOST_ROWS = 24
+_LEGEND = (
+    "1 to 5: clips at each level, from clean to broken. 4 or 5: the share of clips that are severe or broken.",
+    "Flagged: the share of a clip's segments above the jerk or rigidity cut. Real: the same of real footage.",
+)
 
 
 def report_run(record: RunRecord, rows: Mapping[str, Mapping[str, Any]], out: OutputFolder) -> None:
@@ -60,10 +64,10 @@ def shown_path(path: Path) -> str:
 
 
 def _cells_table(rows: list[Mapping[str, Any]]) -> str:
-    worst = sorted(rows, key=lambda row: -row["n_severe"] / row["n_clips"])[:MOST_ROWS]
+    worst = sorted(rows, key=lambda row: (-row["n_severe"] / row["n_clips"], -(row["pct_flagged"] or 0)))[:MOST_ROWS]
     shown = rows if len(rows) <= MOST_ROWS else worst
     footnotes = Footnotes()
-    header = ["cell", "clips", "unscored", *map(str, LEVELS), "4 or 5", "real", "main failure", ""]
+    header = ["cell", "clips", "unscored", *map(str, LEVELS), "4 or 5", "real", "flagged", "real", "main failure", ""]
     lines = [
         [
             row["cell"],
@@ -72,13 +76,14 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
             *(row[f"n_level_{level}"] for level in LEVELS),
             share(row["n_severe"], row["n_clips"]),
             share(row["gt_n_severe"], row["gt_n_clips"]),
+            percent(row["pct_flagged"]),
+            percent(row["gt_pct_flagged"]),
             row["main_failure"] or "-",
             footnotes.marks(caveats(row)),
         ]
         for row in shown
     ]
-    notes = ["Clips at each level, from 1 (clean) to 5 (broken); the share severe or broken; the same of real footage."]
-    notes += footnotes.lines
+    notes = [*_LEGEND, *absent_axes_notes(rows), *footnotes.lines]
     if hidden := len(rows) - len(shown):
         marked = sum(bool(caveats(row)) for row in rows) - sum(bool(caveats(row)) for row in shown)
         more = f", {marked} of them with a caveat" if marked else ""

@@ -1,6 +1,6 @@
-"""All cells at once: the manifest, cells.parquet and clips.parquet."""
+"""All cells at once: the manifest and the Parquet tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,7 @@ from physgrade.errors import SetupError, require_known_format
 from physgrade.scoring.names import parts_of
 from physgrade.store import schemas
 from physgrade.store.columns import Columns
-from physgrade.store.output import CELLS, CLIPS, MANIFEST, OutputFolder
+from physgrade.store.output import CELLS, CLIPS, MANIFEST, REAL_CLIPS, OutputFolder
 from physgrade.store.records import CellRecord, RunRecord
 from physgrade.versions import FORMAT_VERSION
 
@@ -27,41 +27,44 @@ class Catalog:
     """A cell's row has a `signature` exactly if the cell has scores. Rows and clips are in the order of `cell`."""
 
     cells: dict[str, Row] = field(default_factory=dict)
-    clips: pa.Table = field(default_factory=lambda: pa.Table.from_batches([], schemas.CLIPS))
+    clips: pa.Table = field(default_factory=lambda: _empty(schemas.CLIPS))
+    real_clips: pa.Table = field(default_factory=lambda: _empty(schemas.REAL_CLIPS))
 
     @classmethod
-    def from_bytes(cls, cells: bytes, clips: bytes) -> Self:
-        return cls(_rows(cells), _read(clips, CLIPS, schemas.CLIPS))
+    def from_bytes(cls, cells: bytes, clips: bytes, real_clips: bytes | None = None) -> Self:
+        """Format 1 has no table of real clips."""
+        real = _read(real_clips, REAL_CLIPS, schemas.REAL_CLIPS) if real_clips else _empty(schemas.REAL_CLIPS)
+        return cls(_rows(cells), _read(clips, CLIPS, schemas.CLIPS), real)
 
-    def with_scores(self, rows: Mapping[str, Row], clips: pa.Table) -> "Catalog":
+    def with_scores(self, rows: Mapping[str, Row], clips: pa.Table, real_clips: pa.Table | None = None) -> "Catalog":
         """Replaces those cells' scores."""
         if not rows:
             return self
-        others = self.clips.filter(pc.invert(_is_of(self.clips, list(rows))))
+        real_clips = real_clips or _empty(schemas.REAL_CLIPS)
         cells = self.cells | {cell: _declared(cell, row) for cell, row in rows.items()}
-        return Catalog(dict(sorted(cells.items())), _by_cell(pa.concat_tables([others, clips])))
+        other_clips = _chosen(self.clips, "cell", rows, keep=False)
+        other_real_clips = _chosen(self.real_clips, "gt_id", real_clips["gt_id"].unique().to_pylist(), keep=False)
+        return Catalog(
+            dict(sorted(cells.items())),
+            _sorted(pa.concat_tables([other_clips, clips]), "cell"),
+            _in_use(pa.concat_tables([other_real_clips, real_clips]), cells),
+        )
 
     def with_scores_from(self, other: "Catalog", cells: list[str]) -> "Catalog":
-        return self.with_scores(
-            {cell: other.cells[cell] for cell in cells}, other.clips.filter(_is_of(other.clips, cells))
-        )
+        rows = {cell: other.cells[cell] for cell in cells}
+        return self.with_scores(rows, _chosen(other.clips, "cell", cells), _in_use(other.real_clips, rows))
 
     def without(self, cells: list[str]) -> "Catalog":
         kept = {cell: row for cell, row in self.cells.items() if cell not in cells}
-        return Catalog(kept, self.clips.filter(pc.invert(_is_of(self.clips, cells))))
+        return Catalog(kept, _chosen(self.clips, "cell", cells, keep=False), _in_use(self.real_clips, kept))
 
     def with_states(self, records: list[CellRecord]) -> "Catalog":
         cells = dict(self.cells)
         for record in records:
             row = cells.get(record.cell) or _declared(record.cell, {})
             cells[record.cell] = row | {"state": _state(record, bool(row["signature"])), "error": record.error}
-        names, states = (
-            pa.array(list(cells), pa.string()),
-            pa.array([row["state"] for row in cells.values()], pa.string()),
-        )
-        column = states.take(pc.index_in(self.clips["cell"], names))
-        clips = self.clips.set_column(schemas.CLIPS.get_field_index("state"), "state", column)
-        return Catalog(dict(sorted(cells.items())), clips)
+        clips = _with_states(self.clips, "cell", {cell: row["state"] for cell, row in cells.items()})
+        return Catalog(dict(sorted(cells.items())), clips, _in_use(self.real_clips, cells))
 
     def manifest(self) -> bytes:
         """No time and no source commit, so that a quiet night changes no byte."""
@@ -71,17 +74,31 @@ class Catalog:
 
     def files(self) -> dict[str, bytes]:
         cells = pa.Table.from_pylist(list(self.cells.values()), schemas.CELLS)
-        return {MANIFEST: self.manifest(), CELLS: _write(cells), CLIPS: _write(self.clips)}
+        return {
+            MANIFEST: self.manifest(),
+            CELLS: _write(cells),
+            CLIPS: _write(self.clips),
+            REAL_CLIPS: _write(self.real_clips),
+        }
 
 
 def clips_table(by_cell: Mapping[str, Columns]) -> pa.Table:
-    columns: Columns = {name: [] for name in schemas.CLIPS.names}
-    for cell, clips in by_cell.items():
-        for name, value in {"cell": cell, **parts_of(cell), "state": None}.items():
-            columns[name] += [value] * len(clips["video"])
-        for name, values in clips.items():
+    return _table(by_cell.items(), schemas.CLIPS)
+
+
+def real_clips_table(by_cell: Iterable[Columns]) -> pa.Table:
+    """Takes each cell's real clips, and keeps one copy of those that several cells share."""
+    distinct = {clips["gt_id"][0]: clips for clips in by_cell if clips}
+    return _table(((clips["cell"][0], clips) for clips in distinct.values()), schemas.REAL_CLIPS)
+
+
+def _table(by_cell: Iterable[tuple[str, Columns]], schema: pa.Schema) -> pa.Table:
+    columns: Columns = {name: [] for name in schema.names}
+    for cell, clips in by_cell:
+        shared = {"cell": cell, **parts_of(cell), "state": None}
+        for name, values in ({name: [value] * len(clips["video"]) for name, value in shared.items()} | clips).items():
             columns[name] += values
-    return pa.Table.from_pydict(columns, schemas.CLIPS)
+    return pa.Table.from_pydict(columns, schema)
 
 
 def require_not_newer(path: Path) -> None:
@@ -93,7 +110,8 @@ def catalog_of(out: OutputFolder, record: RunRecord) -> Catalog:
     """The tables as they stood after that run."""
     if not record.catalog:
         return Catalog()
-    return Catalog.from_bytes(_required(out, record, CELLS), _required(out, record, CLIPS)).with_states(record.cells)
+    tables = (_required(out, record, name) for name in (CELLS, CLIPS, REAL_CLIPS) if name in record.catalog)
+    return Catalog.from_bytes(*tables).with_states(record.cells)
 
 
 def _required(out: OutputFolder, record: RunRecord, name: str) -> bytes:
@@ -114,12 +132,32 @@ def _declared(cell: str, row: Row) -> Row:
     return {name: row.get(name) for name in schemas.CELLS.names} | {"cell": cell} | parts_of(cell)
 
 
-def _is_of(clips: pa.Table, cells: list[str]) -> pa.ChunkedArray:
-    return pc.is_in(clips["cell"], pa.array(cells, pa.string()))
+def _empty(schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches([], schema)
 
 
-def _by_cell(clips: pa.Table) -> pa.Table:
-    return clips.take(pc.sort_indices(clips["cell"]))  # stable, so each cell's clips stay in the order of `video`
+def _chosen(table: pa.Table, column: str, values: Iterable[str], keep: bool = True) -> pa.Table:
+    """The rows that have one of these values in the column, or with `keep` false, all the others."""
+    is_listed = pc.is_in(table[column], pa.array(list(values), pa.string()))
+    return table.filter(is_listed if keep else pc.invert(is_listed))
+
+
+def _sorted(table: pa.Table, *columns: str) -> pa.Table:
+    """The sort is stable, so each cell's clips stay in the order of `video`."""
+    return table.take(pc.sort_indices(table, [(column, "ascending") for column in columns]))
+
+
+def _with_states(table: pa.Table, key: str, states: Mapping[str, str | None]) -> pa.Table:
+    places = pc.index_in(table[key], pa.array(list(states), pa.string()))
+    column = pa.array(list(states.values()), pa.string()).take(places)
+    return table.set_column(table.schema.get_field_index("state"), "state", column)
+
+
+def _in_use(real_clips: pa.Table, cells: Mapping[str, Row]) -> pa.Table:
+    """The real clips that these cells were held against, each with the most up-to-date state among its cells."""
+    users = sorted(cells.values(), key=lambda row: (row["state"] == "current", row["state"] == "stale"))
+    states = {row["gt_id"]: row["state"] for row in users if row["gt_id"]}
+    return _with_states(_sorted(_chosen(real_clips, "gt_id", states), "cell", "gt_id"), "gt_id", states)
 
 
 def _rows(content: bytes) -> dict[str, Row]:
@@ -127,13 +165,12 @@ def _rows(content: bytes) -> dict[str, Row]:
 
 
 def _read(content: bytes, name: str, schema: pa.Schema) -> pa.Table:
+    """The columns that an older format lacks are null."""
     file = pq.ParquetFile(pa.BufferReader(content))
     _check_version(file.schema_arrow, name)
     table = file.read(use_threads=False)
-    columns = [
-        table[column.name] if column.name in table.column_names else pa.nulls(len(table), column.type)
-        for column in schema
-    ]
+    lacking = schemas.ADDED_IN_FORMAT_2.difference(table.column_names)
+    columns = [pa.nulls(len(table), column.type) if column.name in lacking else table[column.name] for column in schema]
     return pa.Table.from_arrays(columns, schema=schema)
 
 

@@ -1,4 +1,4 @@
-"""The columns of clips.parquet and cells.parquet, and a cell's values for them."""
+"""The columns of the Parquet tables, and a cell's values for them."""
 
 from collections import Counter
 from itertools import compress
@@ -14,6 +14,8 @@ from physgrade.scoring.names import episode_of
 from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.summary import Summary
 from physgrade.scoring.table import Bools
+from physgrade.scoring.thresholds import hash_of_values
+from physgrade.versions import RULES_VERSION
 
 Columns = dict[str, list[Any]]
 
@@ -46,6 +48,19 @@ def clip_columns(scores: Scores) -> Columns:
     }
 
 
+def real_clip_columns(scores: Scores) -> Columns:
+    """A row for each scored clip of the cell's ground truth."""
+    if not scores.control:
+        return {}
+    clips = clip_columns(scores.control)
+    count = len(clips["video"])
+    return clips | {"cell": [scores.control.table.cell] * count, "gt_id": [_gt_id(scores.control)] * count}
+
+
+def _gt_id(control: Scores) -> str:
+    return hash_of_values([RULES_VERSION, control.table.cell, control.table.digest, control.thresholds.hash])
+
+
 def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]:
     """The summary, flattened. Keys that cells.parquet does not declare are dropped when it is written."""
     control = summary["gt_control"] or {}
@@ -60,6 +75,7 @@ def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]
         "gt_pct_flagged": mean_share(real.pct) if real else None,
         "absent_axes": [],
         "record_shape": scores.table.shape,
+        "gt_id": _gt_id(scores.control) if scores.control else None,
         "gt_fps": scores.band.fps,
         **{f"n_level_{level}": summary["severity_histogram"][str(level)] for level in LEVELS},
         "n_severe": n_severe(summary["severity_histogram"]),

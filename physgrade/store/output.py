@@ -19,7 +19,8 @@ from physgrade.store.records import RunRecord, StoredScores
 Model = TypeVar("Model", bound=BaseModel)
 
 CATALOG_FOLDER = "physgrade"
-MANIFEST, CELLS, CLIPS = CATALOG_FILES = ("manifest.json", "cells.parquet", "clips.parquet")
+MANIFEST, CELLS, CLIPS, REAL_CLIPS = "manifest.json", "cells.parquet", "clips.parquet", "real_clips.parquet"
+CATALOG_FILES = (MANIFEST, CELLS, CLIPS, REAL_CLIPS)  # format 1 lacks the last
 
 
 def scored_path(cell: str) -> str:
@@ -119,7 +120,7 @@ class OutputFolder:
         )
 
     def catalog_file(self, record: RunRecord, name: str) -> bytes | None:
-        """One of a run's three files, from its snapshot or else the visible copy; None if both are gone or damaged."""
+        """A run's manifest or table, from its snapshot or else the visible copy; None if both are gone or damaged."""
         expected = record.catalog.get(name)
         for path in (self.snapshots / f"{expected}", self.root / CATALOG_FOLDER / name):
             if path.is_file() and sha256(content := path.read_bytes()) == expected:

@@ -1,4 +1,4 @@
-"""The declared schemas of clips.parquet and cells.parquet. docs/outputs.md describes each column."""
+"""The declared schemas of the Parquet tables. docs/outputs.md describes each column."""
 
 import pyarrow as pa
 
@@ -31,6 +31,9 @@ CLIPS = pa.schema(
     ],
     _VERSION,
 )
+
+# `cell` is the one that owns the footage. Cells that judge the same footage by the same thresholds share a `gt_id`.
+REAL_CLIPS = CLIPS.append(pa.field("gt_id", _TEXT))
 
 CELLS = pa.schema(
     [
@@ -71,4 +74,17 @@ CELLS = pa.schema(
         ("gt_id", _TEXT),
     ],
     _VERSION,
+)
+
+ADDED_IN_FORMAT_2 = frozenset(
+    [
+        "pct_flagged",
+        "flagged_segments",
+        "n_segmented",
+        "segment_axes",
+        "segment_cuts",
+        "gt_pct_flagged",
+        "absent_axes",
+        "gt_id",
+    ]
 )

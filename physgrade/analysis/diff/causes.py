@@ -1,10 +1,11 @@
-"""Why a cell's scores changed, and which axes each cause can reach."""
+"""Why a cell's scores changed, and what each cause can reach."""
 
 import numpy as np
 
 from physgrade.analysis.cells import ScoredCell
 from physgrade.analysis.diff.changes import Cause
 from physgrade.scoring.axes import AXES
+from physgrade.scoring.flagged import Cuts
 from physgrade.scoring.severity import Band
 from physgrade.scoring.thresholds import Thresholds, toml_value
 
@@ -22,8 +23,11 @@ def causes_of(old: ScoredCell, new: ScoredCell) -> list[Cause]:
             real_changed = not clips_changed
         if clips_changed:
             causes.append(Cause("inputs", "its inputs changed"))
-    if old.band != new.band:
-        causes.append(Cause("band", f"the ground truth's jerk band went from {_band(old.band)} to {_band(new.band)}"))
+    moves = [f"jerk band went from {_band(old.band)} to {_band(new.band)}"] if old.band != new.band else []
+    if real_changed and rules[0] == rules[1] and old.cuts != new.cuts:
+        moves.append(f"segment cuts went from {_cuts(old.cuts)} to {_cuts(new.cuts)}")
+    if moves:
+        causes.append(Cause("band", f"the ground truth's {', and its '.join(moves)}"))
     elif real_changed:
         causes.append(Cause("band", "its ground truth changed, though not the jerk band"))
     if old.signature["thresholds"] != new.signature["thresholds"]:
@@ -33,17 +37,20 @@ def causes_of(old: ScoredCell, new: ScoredCell) -> list[Cause]:
     return causes or [Cause("rules", "the same inputs and thresholds gave other scores, so the program changed")]
 
 
-def axes_reached(cause: Cause, old: ScoredCell, new: ScoredCell) -> list[bool]:
+def reach_of(cause: Cause, old: ScoredCell, new: ScoredCell) -> list[bool]:
+    """Whether it can change: which axes count towards severity, the level on each axis, and the flagged share."""
     if cause.kind == "band":
-        return [axis.is_relative and old.band != new.band for axis in AXES]
+        levels = [axis.is_relative and old.band != new.band for axis in AXES]
+        return [False, *levels, (old.cuts, old.band.fps) != (new.cuts, new.band.fps)]
     if cause.kind == "thresholds" and cause.keys:
-        return [
-            f"{axis.name}.edges" in cause.keys
-            or cut_differs
-            or (axis.is_relative and "ground_truth.fps_tolerance" in cause.keys)
+        rates_changed = not {"ground_truth.fps_tolerance", "records.fps"}.isdisjoint(cause.keys)
+        levels = [
+            f"{axis.name}.edges" in cause.keys or cut_differs or (axis.is_relative and rates_changed)
             for axis, cut_differs in zip(AXES, old.cuts_differ(new), strict=True)
         ]
-    return [True] * len(AXES)
+        segments_changed = any(key.startswith("segments.") for key in cause.keys)
+        return ["severity.axes" in cause.keys, *levels, segments_changed or rates_changed]
+    return [True] * (len(AXES) + 2)
 
 
 def _thresholds_cause(old: ScoredCell, new: ScoredCell) -> Cause:
@@ -62,6 +69,10 @@ def _edits(old: Thresholds, new: Thresholds) -> dict[str, str]:
         for key, value in values.items()
         if value != old.sections[section][key]
     }
+
+
+def _cuts(cuts: Cuts) -> str:
+    return " and ".join(f"{cuts[axis.name]:g} {axis.unit}" for axis in AXES if axis.name in cuts) or "none"
 
 
 def _band(band: Band) -> str:

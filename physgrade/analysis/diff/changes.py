@@ -17,13 +17,15 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class MovedClip:
-    """Its severity changed, or its level on an axis did. None means unscored, absent or not measured."""
+    """Its severity, a level or its flagged share changed. None means unscored, absent or not measured."""
 
     video: str
     old: int | None
     new: int | None
     axes: dict[str, tuple[int | None, int | None]]  # old and new, of those that changed
-    causes: tuple[CauseKind, ...]  # those of its cell that can reach these axes
+    causes: tuple[CauseKind, ...]  # those of its cell that can reach what changed
+    old_pct_flagged: float | None
+    new_pct_flagged: float | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class CellChange:
     n_better: int
     clips: list[MovedClip]  # the largest change of severity first; empty if only values or events changed
     caveats: list[str]  # of the cell, before or after
+    old_pct_flagged: float | None
+    new_pct_flagged: float | None
+    old_gt_pct_flagged: float | None  # of its real footage, held out
+    new_gt_pct_flagged: float | None
 
 
 @dataclass(frozen=True)

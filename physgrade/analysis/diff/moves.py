@@ -1,11 +1,12 @@
 """Which clips moved between two sets of scores, and why."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from physgrade.analysis.cells import Cells, ScoredCell
-from physgrade.analysis.diff.causes import axes_reached, causes_of
+from physgrade.analysis.diff.causes import causes_of, reach_of
 from physgrade.analysis.diff.changes import Cause, CauseKind, CellChange, MovedClip
 from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW
 from physgrade.scoring.table import Bools, Floats, Ints
@@ -24,15 +25,23 @@ def diff(old: Cells, new: Cells) -> list[CellChange]:
     return sorted(found, key=lambda cell: -len(cell.clips))
 
 
-def aligned(cell: ScoredCell, videos: list[str]) -> tuple[Ints, Floats, Floats]:
-    """Its levels (severity first), values and rates for those videos: 0 and NaN where it has no scored clip."""
-    levels, values, fps = np.vstack([cell.severity, cell.levels]), cell.clips.values, cell.clips.fps
+class Aligned(NamedTuple):
+    """A cell's scores for a list of videos: 0 or NaN where it has no scored clip."""
+
+    levels: Ints  # severity, and then each axis
+    values: Floats
+    fps: Floats
+    pct_flagged: Floats
+
+
+def aligned(cell: ScoredCell, videos: list[str]) -> Aligned:
+    own = Aligned(np.vstack([cell.severity, cell.levels]), cell.clips.values, cell.clips.fps, cell.pct_flagged)
     if videos == cell.clips.videos:
-        return levels, values, fps
+        return own
     position = {video: clip for clip, video in enumerate(cell.clips.videos)}
     clips = np.array([position.get(video, -1) for video in videos])
     found = clips >= 0
-    return levels[:, clips] * found, np.where(found, values[:, clips], np.nan), np.where(found, fps[clips], np.nan)
+    return Aligned(own.levels[:, clips] * found, *(np.where(found, part[..., clips], np.nan) for part in own[1:]))
 
 
 def videos_of(old: ScoredCell, new: ScoredCell) -> list[str]:
@@ -58,18 +67,27 @@ def _change(name: str, old: ScoredCell | None, new: ScoredCell | None) -> CellCh
         n_better=sum(step < 0 for step in steps),
         clips=clips,
         caveats=list(dict.fromkeys(text for side in (new, old) if side for text in caveats(side.row))),
+        old_pct_flagged=old.row["pct_flagged"] if old else None,
+        new_pct_flagged=new.row["pct_flagged"] if new else None,
+        old_gt_pct_flagged=old.row["gt_pct_flagged"] if old else None,
+        new_gt_pct_flagged=new.row["gt_pct_flagged"] if new else None,
     )
 
 
 def _moved(old: ScoredCell, new: ScoredCell, causes: list[Cause]) -> list[MovedClip]:
     videos = videos_of(old, new)
-    (before, old_values, old_fps), (after, new_values, new_fps) = aligned(old, videos), aligned(new, videos)
-    moved = before[1:] != after[1:]
-    remeasured = _differ(old_values, new_values)
-    remeasured[JERK_ROW] |= _differ(old_fps, new_fps)
+    earlier, later = aligned(old, videos), aligned(new, videos)
+    before, after = earlier.levels, later.levels
+    # Format 1 has no flagged share, and gaining one is no move.
+    both_have_shares = all(side.row["n_segmented"] is not None for side in (old, new))
+    # These rows are those of `reach_of`.
+    moved = np.vstack([before != after, _differ(earlier.pct_flagged, later.pct_flagged) & both_have_shares])
+    remeasured = _differ(earlier.values, later.values)
+    remeasured[JERK_ROW] |= _differ(earlier.fps, later.fps)
+    remeasured = np.vstack([np.zeros(len(videos), bool), remeasured, remeasured.any(axis=0)])
     blamed = np.zeros(len(videos), np.int64)  # a bit for each cause
     for bit, cause in enumerate(causes):
-        reach = remeasured if cause.kind == "inputs" else np.array(axes_reached(cause, old, new))[:, None]
+        reach = remeasured if cause.kind == "inputs" else np.array(reach_of(cause, old, new))[:, None]
         blamed |= (moved & reach).any(axis=0) << bit
     # A record that came, went or failed has no level for a ladder or a band to move.
     if causes[0].kind == "inputs":
@@ -80,8 +98,16 @@ def _moved(old: ScoredCell, new: ScoredCell, causes: list[Cause]) -> list[MovedC
         return tuple(cause.kind for bit, cause in enumerate(causes) if bits >> bit & 1 or not bits)
 
     clips = np.flatnonzero(moved.any(axis=0))
-    clips = clips[np.argsort(-np.abs(after[0] - before[0])[clips], kind="stable")]
-    columns = (clips, before[:, clips].T, after[:, clips].T, blamed[clips])
+    share_steps = np.nan_to_num(np.abs(later.pct_flagged - earlier.pct_flagged))
+    clips = clips[np.lexsort((-share_steps[clips], -np.abs(after[0] - before[0])[clips]))]
+    shares = np.array([earlier.pct_flagged[clips], later.pct_flagged[clips]]).T
+    columns = (
+        clips,
+        before[:, clips].T,
+        after[:, clips].T,
+        blamed[clips],
+        np.where(np.isnan(shares), np.array(None), shares),
+    )
     return [
         MovedClip(
             videos[clip],
@@ -89,8 +115,9 @@ def _moved(old: ScoredCell, new: ScoredCell, causes: list[Cause]) -> list[MovedC
             now[0] or None,
             {axis: (was[row] or None, now[row] or None) for row, axis in _AXIS_ROWS if was[row] != now[row]},
             kinds(bits),
+            *pct_flagged,
         )
-        for clip, was, now, bits in zip(*(column.tolist() for column in columns), strict=True)
+        for clip, was, now, bits, pct_flagged in zip(*(column.tolist() for column in columns), strict=True)
     ]
 
 

@@ -50,7 +50,7 @@ class WhatIf:
 
 def what_if(old: Cells, new: Cells, thresholds: str, baseline: str, notes: list[str]) -> WhatIf:
     both = [(before, after) for name, before in old.items() if before and (after := new[name])]
-    severities = [[aligned(side, videos_of(*sides))[0][0] for side in sides] for sides in both]
+    severities = [[aligned(side, videos_of(*sides)).levels[0] for side in sides] for sides in both]
     # Where a ground truth is borrowed, its own cell speaks for it: that comes last, and so wins.
     by_source = sorted(both, key=lambda sides: sides[0].name == sides[0].row["band_source"])
     lenders = {sides[0].row["band_source"]: sides for sides in by_source if sides[0].row["band_source"]}
