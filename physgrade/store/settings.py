@@ -2,9 +2,10 @@
 
 import os
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -15,7 +16,7 @@ from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.files import sha256, write_atomically
 from physgrade.store.history import runs
 from physgrade.store.output import CATALOG_FOLDER, OutputFolder, read_model, thresholds_path
-from physgrade.toml_files import read_settings
+from physgrade.toml_files import parse_toml, read_settings
 from physgrade.versions import FORMAT_VERSION
 
 HUB_PREFIX = "hf://datasets/"
@@ -95,7 +96,20 @@ class Settings(BaseModel):
 
 
 def load_thresholds(path: Path | None) -> ThresholdsFile:
-    return ThresholdsFile.parse(read_settings(path), str(path)) if path else ThresholdsFile.parse("")
+    """The defaults if there is no file. A file that sets nothing is invalid, since a failed save leaves one."""
+    if path is None:
+        return ThresholdsFile.parse("")
+    text = read_settings(path)
+    if not _sets_a_value(parse_toml(text, str(path))):
+        raise SetupError(
+            f"{path} sets no threshold. If a save has failed, restore the file.\n"
+            f"To go back to the defaults, run: physgrade thresholds > {shlex.quote(str(path))}"
+        )
+    return ThresholdsFile.parse(text, str(path))
+
+
+def _sets_a_value(table: dict[str, Any]) -> bool:
+    return any(not isinstance(value, dict) or _sets_a_value(value) for value in table.values())
 
 
 def remember_valid_thresholds(out: OutputFolder, path: Path | None, thresholds: ThresholdsFile) -> None:
@@ -107,8 +121,9 @@ def _last_valid_copy(out: OutputFolder, path: Path | None) -> Path:
 
 
 def last_valid_thresholds(out: OutputFolder, path: Path | None) -> ThresholdsFile | None:
+    """The copy may be empty: that of the defaults is, and so is that of a file that release 0.1.0 took for them."""
     try:
-        return load_thresholds(_last_valid_copy(out, path))
+        return ThresholdsFile.parse(read_settings(_last_valid_copy(out, path)))
     except SetupError:
         return None
 

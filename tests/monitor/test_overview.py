@@ -87,7 +87,7 @@ def test_a_failed_push_is_the_headline(scored, visit):
 
 
 def test_edited_and_invalid_thresholds_show_before_any_run(scored, visit, tmp_path):
-    (file := tmp_path / "tuned.toml").write_text("")
+    (file := tmp_path / "tuned.toml").write_text("[events]\nmin_level = 3")
     run_flow(None, scored, thresholds=file)
     before = visit("/pulse").text
     file.write_text('[cells."svg1/*".jerk]\nedges = [1, 2, 3, 4]')

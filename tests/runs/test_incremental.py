@@ -76,7 +76,7 @@ def test_force_and_cells_choose_what_is_scored(rescored):
 
 
 def test_cells_that_were_not_selected_are_marked_stale_until_they_are(rescored, thresholds, out):
-    thresholds.write_text("")
+    thresholds.write_text("[events]\nmin_level = 3")
     rescored(cells=["svg1"])
     assert [cell.cell for cell in history.latest_run(OutputFolder(out)).cells if cell.stale] == [DENSE, PISA]
     assert rescored().keys() == {DENSE, PISA}
