@@ -33,6 +33,7 @@ os.environ.update(
     HF_ENDPOINT=DEAD_URL,
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_XET_CLIENT_RETRY_BASE_DELAY="1ms",  # so that an outage of Xet is over quickly
+    PHYSGRADE_HUB_PATIENCE_SECONDS="0.2",
 )
 
 PHYSGRADE = str(Path(sys.executable).with_name("physgrade"))
@@ -124,7 +125,6 @@ def hub(source, monkeypatch):
         monkeypatch.setenv("HF_TOKEN", TOKEN)
         for name in ("ENDPOINT", "HUGGINGFACE_CO_URL_TEMPLATE"):  # read from the environment on import
             monkeypatch.setattr(constants, name, getattr(constants, name).replace(DEAD_URL, server.url))
-        monkeypatch.setattr("physgrade.hub.client.FIRST_WAIT_S", 0.01)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

@@ -41,6 +41,8 @@ def main() -> NoReturn:
     """Exits with 0 if all is done, 1 if a cell or the push failed, and 2 if nothing could start."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than all our linear algebra
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's metadata
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would break into our own lines
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings repeat ours, with signed URLs in them
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         code = app(print_error=False, exit_on_error=False)

@@ -174,7 +174,8 @@ class Hub(ThreadingHTTPServer):
     def on_info(self, r: Request) -> Reply:
         commit = self.at(r.repo, r.rev)
         info: Json = {"id": r.repo, "sha": commit.sha, "lastModified": commit.date}
-        info |= {"private": r.repo in self.private, "gated": r.repo in self.gated and "manual"}
+        is_gated = r.repo in self.gated or self.faults.access == "gated"
+        info |= {"private": r.repo in self.private, "gated": is_gated and "manual"}
         info["storageVersion"] = self.storage_version
         if "siblings" in r.query.get("expand", "siblings"):  # cut without notice, as on the Hub
             info["siblings"] = [{"rfilename": path} for path in sorted(commit.files)[:100_000]]
