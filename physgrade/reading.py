@@ -1,44 +1,51 @@
 """A row of scored.jsonl in words, the same in the terminal and in the monitor."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from physgrade.figures import Ladders
 from physgrade.scoring.axes import AXES, JERK, VERDICTS, Axis
 from physgrade.scoring.thresholds import Thresholds
-from physgrade.wording import caveats, counted
+from physgrade.wording import absent_axes_notes, caveats, counted, percent
 
 Event = Mapping[str, Any]
-_AXIS_NAMED = {axis.name: axis for axis in AXES}
+AXIS_NAMED = {axis.name: axis for axis in AXES}
+
+_NOTICEABLE = 3
+# An event does not stand out if its peak is below this multiple of the clip's mean, or it has this share of the frames.
+_FLAT_PEAK, _NEARLY_ALL_FRAMES = 1.2, 0.8
+_CODES = {
+    "missing_input": "the scorer lacked ",
+    "too_few_frames": "too few frames: ",
+    "unobservable": "it cannot be observed: ",
+    "degenerate_input": "the input is degenerate: ",
+    "error": "the scorer failed: ",
+}
+_CODED_REASON = re.compile(rf"(?<![\w/])({'|'.join(_CODES)}):(\S+)")
 
 
-def figure(value: float) -> str:
-    """Three significant digits, or the whole part if that has more. A small value never reads as 0."""
-    return f"{value:,.0f}" if 999 < abs(value) < 1e9 else f"{value:.3g}"
+def without_codes(text: str) -> str:
+    """Puts the scorer's reasons, such as `missing_input:joint_limits`, into words."""
+    return _CODED_REASON.sub(lambda found: _CODES[found[1]] + found[2].replace("_", " "), text)
 
 
-def amount(axis: Axis, value: float) -> str:
-    return f"{figure(100 * value)}% of frames" if axis.is_flag else f"{figure(value)} {axis.unit}"
-
-
-def level_text(level: int | None) -> str:
-    return f"{level} {VERDICTS[level - 1]}" if level else "not measured"
-
-
-def frames_text(event: Event) -> str:
-    first, last = event["frames"]
+def frames_text(frames: list[int]) -> str:
+    first, last = frames
     return f"{first}" if first == last else f"{first}-{last}"
 
 
-def peak_text(event: Event) -> str:
-    return amount(_AXIS_NAMED[event["metric"]], event["peak_val"])
-
-
 def summary_caveats(summary: Mapping[str, Any]) -> list[str]:
-    """As `caveats`, from score_summary.json."""
+    """All that has to be said of one cell, from its score_summary.json."""
     lost = [{"axis": axis, "reason": reason} for axis, reason in summary["lost_axes"].items()]
-    return caveats({**summary, "lost_axes": lost})
+    return absent_axes_notes([summary]) + caveats({**summary, "lost_axes": lost})
+
+
+def measured_axes(summary: Mapping[str, Any]) -> list[Axis]:
+    """Those that some clip of the cell has. The others are named once, and get no rows of dashes."""
+    return [axis for axis in AXES if any(summary["severity_histogram_by_metric"][axis.name].values())]
 
 
 @dataclass(frozen=True)
@@ -47,32 +54,68 @@ class Reading:
     summary: Mapping[str, Any]  # of its cell
     thresholds: Thresholds | None  # those that it was scored with; None if they are no longer stored
 
-    @property
-    def band(self) -> float | None:
-        band: float | None = self.summary["band_jerk_mps3_from_gt"]
-        return band
+    @cached_property
+    def ladders(self) -> Ladders:
+        return Ladders(self.thresholds, self.summary["band_jerk_mps3_from_gt"])
 
     def level(self, axis: Axis) -> int | None:
         level: int | None = self.row["severity_by_metric"][axis.name]
         return level
 
+    @property
+    def values(self) -> dict[str, tuple[float, int]]:
+        """The value and the level of each axis that was measured."""
+        return {axis.name: (self.row["values"][axis.value_key], level) for axis in AXES if (level := self.level(axis))}
+
     def value_text(self, axis: Axis) -> str:
         """What was measured, or why nothing was."""
-        value = self.row["values"][axis.value_key]
         if not self.level(axis):
-            return str(self.row["unmeasured"][axis.name])
-        if axis.is_relative:
-            return f"{amount(axis, value)}, {figure(value / self.band)} times the ground truth's median"
-        return amount(axis, value)
+            return without_codes(self.row["unmeasured"][axis.name])
+        measured = axis, *self.values[axis.name]
+        text = self.ladders.amount(*measured)
+        return f"{text}, {self.ladders.ratio(*measured)} times the ground truth's median" if axis.is_relative else text
+
+    def peak_text(self, event: Event) -> str:
+        return self.ladders.amount(AXIS_NAMED[event["metric"]], event["peak_val"], event["severity"])
 
     @cached_property
     def events(self) -> list[Event]:
-        """Those beyond the ground truth first, since real footage has the others too. Then worst first."""
-        return sorted(self.row["violations"], key=lambda event: not event["beyond_gt"])
+        """The main problem's come first, then those beyond real footage. Otherwise they are worst first."""
+        headline = self.row["headline"]
+        return sorted(self.row["violations"], key=lambda event: (event["metric"] != headline, not event["beyond_gt"]))
+
+    @property
+    def notable_events(self) -> list[Event]:
+        """Real footage has spikes too. These go beyond it, or are on an axis where the whole clip scores badly."""
+        return [e for e in self.events if e["beyond_gt"] or self.row["severity_by_metric"][e["metric"]] >= _NOTICEABLE]
+
+    @cached_property
+    def first_look(self) -> Event | None:
+        """The event that best shows what the verdict is about; None if there is nowhere to point."""
+        severity, levels = self.row["physics_severity"], self.row["severity_by_metric"]
+        if severity < _NOTICEABLE:
+            candidates = self.notable_events or [e for e in self.events if e["metric"] == self.row["headline"]]
+        else:
+            candidates = [event for event in self.events if levels[event["metric"]] == severity]
+        return next(filter(self._stands_out, candidates), None)
+
+    @property
+    def flagged_segments(self) -> list[list[int]] | None:
+        """None if the clip has no flagged share, as in every folder of format 1."""
+        return self.row.get("flagged_segments")
+
+    @property
+    def flagged_text(self) -> str | None:
+        """The flagged share, beside that of real footage."""
+        if self.flagged_segments is None:
+            return None
+        real = (self.summary["gt_control"] or {}).get("pct_flagged")
+        text = f"{percent(self.row['pct_flagged'])} of its segments"
+        return text if real is None else f"{text}, against {percent(real)} of real footage's"
 
     @property
     def sentence(self) -> str:
-        return f"{self._verdict()} {self._events()}"
+        return " ".join(filter(None, [self._verdict(), self._events(), self._advice()]))
 
     @property
     def warnings(self) -> list[str]:
@@ -81,25 +124,27 @@ class Reading:
         found += [
             f"{axis} is not measured in this clip: {reason}"
             for axis, reason in self.row["unmeasured"].items()
-            if self.summary["lost_axes"].get(axis) != reason
+            if self.summary["lost_axes"].get(axis) != reason and axis not in self.summary.get("absent_axes", [])
         ]
-        if self.thresholds and self.band and self.level(JERK):
+        if self.thresholds and self.ladders.band and self.level(JERK):
             limit = self.thresholds.ground_truth["too_smooth_ratio"]
-            if self.row["values"][JERK.value_key] / self.band < limit:
+            if self.row["values"][JERK.value_key] / self.ladders.band < limit:
                 found.append(f"the clip is too smooth, under {limit:g} times real footage's {JERK.name}: is it frozen?")
-        return found
+        return [without_codes(text) for text in found]
+
+    def _stands_out(self, event: Event) -> bool:
+        axis = AXIS_NAMED[event["metric"]]
+        if axis.is_flag:
+            return bool(event["peak_val"] < _NEARLY_ALL_FRAMES)
+        return bool(event["peak_val"] >= _FLAT_PEAK * self.row["values"][axis.value_key])
 
     def _verdict(self) -> str:
         verdict = f"The verdict is {self.row['verdict']} (level {self.row['physics_severity']} of {len(VERDICTS)})"
         if self.row["unmeasured"]:
             verdict += f" on the {len(AXES) - len(self.row['unmeasured'])} of {len(AXES)} axes that were measured"
-        if not (axis := _AXIS_NAMED.get(self.row["headline"])):
+        if not (axis := AXIS_NAMED.get(self.row["headline"])):
             return f"{verdict}."
-        problem = f"{axis.name}, {'in' if axis.is_flag else 'at'} {self.value_text(axis)}"
-        # A 0/1 trace would have given an event, and the events of other axes must not pass for this one's.
-        if axis.is_flag and self.events and all(event["metric"] != axis.name for event in self.events):
-            problem += ", though no trace says which"
-        return f"{verdict}. The main problem is {problem}."
+        return f"{verdict}. The main problem is {axis.name}, {'in' if axis.is_flag else 'at'} {self.value_text(axis)}."
 
     def _events(self) -> str:
         if self.row["n_violation_events"] is None:
@@ -113,10 +158,18 @@ class Reading:
         else:
             held = f"{beyond or 'none'} beyond what real footage reaches"
             held += f" and {unknown} with no ground-truth trace to compare" if unknown else ""
-        first = self.events[0]
-        span = f"frame{'' if len(set(first['frames'])) == 1 else 's'} {frames_text(first)}"
-        peak = f", which peaks at frame {first['peak_frame']}"
-        if _AXIS_NAMED[first["metric"]].is_flag or len(set(first["frames"])) == 1:
-            peak = ""
-        advice = f"Look first at the {first['metric']} in {span}{peak}."
-        return f"The clip has {counted(len(marks), 'event')}, {held}. {advice}"
+        return f"The clip has {counted(len(marks), 'event')}, {held}."
+
+    def _advice(self) -> str | None:
+        if event := self.first_look:
+            name, (first, last) = event["metric"], event["frames"]
+            if first == last:
+                return f"Look first at the {name} in frame {first}."
+            if AXIS_NAMED[name].is_flag:
+                return f"Look first at the {name} in frames {first}-{last}."
+            return f"Look first at frame {event['peak_frame']}, where the {name} of frames {first}-{last} peaks."
+        if not (name := self.row["headline"]) or not self.events:
+            return None
+        if any(event["metric"] == name for event in self.events):
+            return f"The {name} is much the same all through the clip, so there is no moment to point at."
+        return f"None of them is on {name}, so there is no moment to point at."

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from physgrade.store.clips import StoredCell
     from physgrade.store.records import CellRecord
 
-_MOST_EVENTS = 10
+_MOST_LISTED = 10
 
 
 def show(
@@ -26,12 +26,13 @@ def show(
 ) -> None:
     """Read out one clip's score. If several clips have that name, list them."""
     from physgrade.scoring.names import matches
-    from physgrade.store.clips import StoredCell, find_clips
+    from physgrade.store.clips import StoredCell, await_landing, find_clips
     from physgrade.store.output import OutputFolder
     from physgrade.store.status import Status
 
     folder = OutputFolder(out)
-    records = {cell.cell: cell for cell in Status.of(folder).cells if not cells or matches(cell.cell, cells)}
+    status = Status.of(folder)
+    records = {cell.cell: cell for cell in status.cells if not cells or matches(cell.cell, cells)}
     search = find_clips([StoredCell(folder, name, cell.scores) for name, cell in records.items() if cell.scores], clip)
     if skipped := [name for name, cell in records.items() if not cell.scores] + search.unreadable:
         note(
@@ -43,7 +44,7 @@ def show(
         raise SetupError(f"No clip in {where}{folder.root} is called {clip}. Give its `video` path or its episode.")
     if len(search.found) == 1:
         stored, video = search.found[0]
-        _say_clip(stored, video, records[stored.cell])
+        _say_clip(await_landing(folder, status, stored.cell)[1] or stored, video, records[stored.cell])
     else:
         _say_candidates(clip, search.found)
 
@@ -55,33 +56,41 @@ def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
 
 
 def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
-    from physgrade.reading import level_text
-    from physgrade.scoring.axes import AXES
+    from physgrade.figures import level_text
+    from physgrade.reading import frames_text, measured_axes, without_codes
 
     reading = stored.reading(video)
     say(f"{video}\n")
     if record.stale:
         say(f"These scores are stale: {record.error or f'{record.change}.'}\n")
     if reading is None:
-        say(f"This clip is unscored: {stored.why_unscored(video)}")
+        say(f"This clip is unscored: {without_codes(stored.why_unscored(video) or 'it has left the cell.')}")
         return
     say(reading.sentence)
     for warning in reading.warnings:
         say(f"Take care: {warning}")
-    axes = [(axis.name, level_text(reading.level(axis)), reading.value_text(axis)) for axis in AXES]
+    axes = [
+        (axis.name, level_text(reading.level(axis)), reading.value_text(axis)) for axis in measured_axes(stored.summary)
+    ]
     say("\n" + table(("axis", "level", "value"), axes, left=range(3)))
+    if reading.flagged_text:
+        say(f"\nFlagged: {reading.flagged_text}.")
+    if segments := reading.flagged_segments:
+        more = f" and {len(segments) - _MOST_LISTED} more" if len(segments) > _MOST_LISTED else ""
+        say(f"The flagged segments are frames {', '.join(map(frames_text, segments[:_MOST_LISTED]))}{more}.")
     if reading.events:
         _say_events(reading)
 
 
 def _say_events(reading: "Reading") -> None:
-    from physgrade.reading import frames_text, level_text, peak_text
+    from physgrade.reading import frames_text
 
     beyond = {True: "yes", False: "no", None: "not known"}
     rows = [
-        (e["metric"], frames_text(e), e["peak_frame"], peak_text(e), level_text(e["severity"]), beyond[e["beyond_gt"]])
-        for e in reading.events[:_MOST_EVENTS]
+        (e["metric"], frames_text(e["frames"]), e["peak_frame"], reading.peak_text(e), beyond[e["beyond_gt"]])
+        for e in reading.notable_events[:_MOST_LISTED]
     ]
-    say("\n" + table(("event", "frames", "peak frame", "peak", "level", "beyond real"), rows, left=(0, 4, 5)))
+    if rows:
+        say("\n" + table(("event", "frames", "peak frame", "peak", "beyond real"), rows, left=(0, 4)))
     if hidden := len(reading.events) - len(rows):
-        say(f"The other {hidden} are in scored.jsonl, and in the monitor.")
+        say(f"\nNot listed: {counted(hidden, 'lesser event')}. See scored.jsonl, or the monitor.")

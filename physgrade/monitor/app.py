@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
@@ -18,6 +19,7 @@ from physgrade.monitor.site import Site
 from physgrade.monitor.videos import hub_endpoint
 from physgrade.monitor.warm import warm
 from physgrade.service.guard import SameSiteOnly
+from physgrade.store.clips import BeingReplacedError
 from physgrade.store.output import OutputFolder
 from physgrade.store.settings import locate
 
@@ -45,7 +47,7 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
 @asynccontextmanager
 async def _warmed(app: FastAPI) -> AsyncIterator[None]:
     compile_templates()
-    warm(app.state.site)
+    warm(replace(app.state.site))
     yield
 
 
@@ -58,7 +60,9 @@ async def _with_safe_headers(request: Request, call_next: Callable[[Request], Aw
     )
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "same-origin"
-    response.headers["Cache-Control"] = "no-cache"
+    # With anything less than no-store, Back shows a page as it was, with scores that may have been replaced since.
+    is_page = response.headers.get("Content-Type", "").startswith("text/html")
+    response.headers["Cache-Control"] = "no-store" if is_page else "no-cache"
     return response
 
 
@@ -68,6 +72,8 @@ def _error_page(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         code, message = 400, f"The address has a bad `{problem['loc'][-1]}`: {problem['msg']}."
+    elif isinstance(error, BeingReplacedError):
+        return render("error.html", 503, title="Being rescored", message=str(error), reloads=True)
     else:
         code, message = 409, str(error)
     title = "Not found" if code == 404 else "That did not work"

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from physgrade.monitor.traces import Footage, Series
-from physgrade.reading import Reading, figure
+from physgrade.figures import figure
+from physgrade.monitor.traces import ClipTraces, RealClip, Series
+from physgrade.reading import AXIS_NAMED, Event, Reading
 from physgrade.scoring.axes import LEVELS, Axis
 from physgrade.scoring.table import Floats
 
 _MOST_POINTS = 2400
-_ROOM_FOR_A_LABEL = 5.5
+_MOST_FRAMES_FROM_A_PEAK = 6
+_ROOM_FOR_A_LABEL = 6.5
 _FLAG_OFF, _FLAG_ON = 84.0, 30.0
 
 
@@ -32,13 +34,11 @@ class Chart:
     edges: list[float]  # in the trace's unit; none if they are not known
 
 
-def chart_of(axis: Axis, reading: Reading, generated: Footage | None, real: Footage | None, n_frames: int) -> Chart:
-    own = generated.series.get(axis.name) if generated else None
-    truth = real.series.get(axis.name) if real and own else None
-    if truth:
-        shown = truth.frames < n_frames
-        truth = Series(truth.frames[shown], truth.values[shown]) if shown.any() else None
-    edges = _edges(axis, reading)
+def chart_of(axis: Axis, reading: Reading, traces: ClipTraces, n_frames: int) -> Chart:
+    own = traces.generated.series.get(axis.name) if traces.generated else None
+    truth = _lined_up(traces.real, axis, n_frames) if traces.real and own else None
+    # An axis that was not judged gets no edges, or its trace would seem to have a level.
+    edges = reading.ladders.edges(axis) if reading.level(axis) else []
     if own is None:
         return Chart(axis, None, None, [], edges)
     y_of: Callable[[Floats], Floats]
@@ -50,17 +50,22 @@ def chart_of(axis: Axis, reading: Reading, generated: Footage | None, real: Foot
     return Chart(axis, line, real_line, marks, edges)
 
 
-def frame_ticks(n_frames: int) -> range:
-    steps = (digit * 10**power for power in range(20) for digit in (1, 2, 5))
-    return range(0, n_frames, next(step for step in steps if n_frames / step <= 10))
+def loop_of(event: Event, stride: int) -> tuple[int, int]:
+    """The first and last frame of a loop that shows the event: around its peak, if it is long.
+
+    Jerk and teleport compare a frame with those before it, so the glitch itself can come before the event does.
+    """
+    (first, last), peak, reach = event["frames"], event["peak_frame"], _MOST_FRAMES_FROM_A_PEAK * stride
+    lead = (AXIS_NAMED[event["metric"]].first_frame + 1) * stride
+    return max(0, max(first, peak - reach) - lead), min(last, peak + reach) + stride
 
 
-def _edges(axis: Axis, reading: Reading) -> list[float]:
-    """An axis that was not judged gets none, or its trace would seem to have a level."""
-    if not reading.thresholds or not reading.level(axis):
-        return []
-    scale = reading.band if axis.is_relative and reading.band else 1
-    return [edge * scale for edge in reading.thresholds.edges(axis)]
+def _lined_up(real: RealClip, axis: Axis, n_frames: int) -> Series | None:
+    """The real clip's trace, in the frames of the generated one."""
+    if (series := real.footage.series.get(axis.name)) is None:
+        return None
+    shown = (frames := series.frames / real.pace) < n_frames
+    return Series(frames[shown], series.values[shown]) if shown.any() else None
 
 
 def _flag_heights(values: Floats) -> Floats:
@@ -102,10 +107,10 @@ def _path(series: Series, y_of: Callable[[Floats], Floats], n_frames: int, as_st
     if as_steps:
         half = 50 * (series.frames[1] - series.frames[0] if len(series.frames) > 1 else 1) / n_frames
         return "".join(
-            (f"M{x - half:.2f} {y:.0f}" if after_gap else f"V{y:.0f}") + f"H{x + half:.2f}"
+            (f"M{x - half:.3f} {y:.0f}" if after_gap else f"V{y:.0f}") + f"H{x + half:.3f}"
             for x, y, after_gap in points
         )
-    return "".join(f"M{x:.2f} {y:.1f}h0" if after_gap else f"L{x:.2f} {y:.1f}" for x, y, after_gap in points)
+    return "".join(f"M{x:.3f} {y:.1f}h0" if after_gap else f"L{x:.3f} {y:.1f}" for x, y, after_gap in points)
 
 
 def _extremes(y: Floats) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from physgrade.scoring.names import BASELINE_METHOD, CELL_PARTS, dataset_path, matches, parts_of, under_method
+from physgrade.scoring.names import BASELINE_METHOD, CELL_PARTS, dataset_path, parts_of, under_method
 from physgrade.store.records import CellRecord
 from physgrade.wording import caveats, share
 
@@ -61,19 +61,6 @@ def grid_of(cells: Sequence[CellRecord], rows: Mapping[str, Mapping[str, Any]]) 
     methods = {method for setup in setups.values() for method in setup.squares}
     ordered = sorted(methods, key=lambda method: (method != BASELINE_METHOD, method))
     return Grid(ordered, list(setups.values()), notes, len(cells))
-
-
-def filtered(cells: Sequence[CellRecord], query: str) -> list[CellRecord]:
-    """Every word must fit, and `a,b` is either. A word is a glob, a folder's whole name, or else any piece of text."""
-    folders = {folder for cell in cells for folder in cell.cell.split("/")}
-
-    def fits(name: str, word: str) -> bool:
-        if word in folders:  # so that `makovian` leaves out `non_makovian`
-            return word in name.split("/")
-        return word.lower() in name.lower() or matches(name, [word])
-
-    words = [either for word in query.split() if (either := list(filter(None, word.split(","))))]
-    return [cell for cell in cells if all(any(fits(cell.cell, word) for word in either) for either in words)]
 
 
 def _setup_of(cell: str) -> Setup:

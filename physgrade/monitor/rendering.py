@@ -1,5 +1,6 @@
 """The templates, and the words and links that they share. Everything from the data is escaped."""
 
+import re
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any
@@ -7,8 +8,9 @@ from urllib.parse import quote, urlencode
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from physgrade import reading, wording
+from physgrade import figures, reading, wording
 from physgrade.scoring.axes import AXES, JERK, LEVELS, VERDICTS
 from physgrade.scoring.names import dataset_path
 from physgrade.store.records import CellRecord, now
@@ -24,8 +26,8 @@ def cell_link(cell: str, /, **query: object) -> str:
     return link(f"/cells/{cell}", **query)
 
 
-def clip_link(cell: str, video: str) -> str:
-    return link("/clip", cell=cell, video=video)
+def clip_link(cell: str, video: str, /, **query: object) -> str:
+    return link("/clip", cell=cell, video=video, **query)
 
 
 def below_cell(video: str, cell: str) -> str:
@@ -46,6 +48,11 @@ def setback(cell: CellRecord) -> str | None:
     return cell.state if cell.state in ("failed", "missing") else "stale" if cell.stale else None
 
 
+def prose(text: str) -> Markup:
+    """A message that was written for the terminal: its `commands` are set as code, and its coded reasons in words."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(reading.without_codes(text)))))
+
+
 def short_name(place: object) -> str:
     """Of a Hub dataset, a folder or a file."""
     text = str(place)
@@ -62,12 +69,12 @@ _templates = Environment(
 )
 _HELPERS = (
     *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name),
-    *(wording.caveats, wording.counted, wording.duration, wording.p_text, wording.share),
-    *(reading.amount, reading.figure, reading.frames_text, reading.level_text, reading.peak_text),
+    *(wording.caveats, wording.counted, wording.duration, wording.p_text, wording.percent, wording.share),
+    *(figures.figure, figures.level_text, reading.frames_text, reading.without_codes),
 )
 _templates.globals.update({helper.__name__: helper for helper in _HELPERS})
 _templates.globals.update(AXES=AXES, JERK=JERK, LEVELS=LEVELS, VERDICTS=VERDICTS)
-_templates.filters["setback"] = setback
+_templates.filters.update(setback=setback, prose=prose)
 
 
 def compile_templates() -> None:

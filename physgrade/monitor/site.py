@@ -2,44 +2,68 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from physgrade.store import history
 from physgrade.store.catalog import Catalog, catalog_of
-from physgrade.store.files import sha256
+from physgrade.store.clips import StoredCell, await_landing
+from physgrade.store.files import hash_of, sha256
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import CellRecord, RunRecord
+from physgrade.store.records import CellRecord, RunRecord, now
 from physgrade.store.status import Status
 
 
 @dataclass
 class Site:
+    """Each request gets a copy, which reads the state once, so that all parts of a page agree."""
+
     out: OutputFolder
     videos: str | None  # as `locate` gives it; None for the source
     retry: Callable[[list[str]], None] | None
-    _last_catalog: tuple[dict[str, str], Catalog] = field(default_factory=lambda: ({}, Catalog()))
+    _catalogs: dict[str, Catalog] = field(default_factory=dict)  # the last one read, which the copies share
+
+    @cached_property
+    def _status(self) -> Status | None:
+        return Status.if_any(self.out)
 
     def status(self) -> Status | None:
         """None before the first run."""
-        return Status.of(self.out) if next(history.runs(self.out), None) else None
+        return self._status
 
     def cell(self, name: str) -> tuple[RunRecord, CellRecord]:
         """Only a name from the record gets any further, so no address can name a file."""
-        status = self.status()
-        if status and (cell := next((cell for cell in status.cells if cell.cell == name), None)):
+        if (status := self._status) and (cell := status.cell(name)):
             return status.run, cell
         raise HTTPException(404, f"There is no cell called {name}. The overview has them all.")
 
+    def opened(self, name: str) -> tuple[RunRecord, CellRecord, StoredCell | None]:
+        """As `cell`, with the files of that very record, even if a run is replacing them."""
+        self.cell(name)
+        assert self._status
+        self._status, stored = await_landing(self.out, self._status, name)
+        return *self.cell(name), stored
+
     def catalog(self, run: RunRecord) -> Catalog:
         """Kept for as long as the tables' hashes stay the same."""
-        hashes, catalog = self._last_catalog
-        if hashes != run.catalog:
+        if (catalog := self._catalogs.get(key := hash_of(run.catalog))) is None:
             catalog = catalog_of(self.out, run)
-            self._last_catalog = run.catalog, catalog
+            self._catalogs.clear()
+            self._catalogs[key] = catalog
         return catalog
+
+    def pulse(self) -> str:
+        """Changes whenever any page would, and once a minute for the ages on them."""
+        status = self._status
+        facts = status and (status.run.model_dump_json(exclude={"cells"}), status.service, status.missed_run)
+        return sha256(ascii((version_of(status), facts, f"{now():%F %R}")).encode())[:16]
+
+    def scores_version(self, cell: str | None) -> str:
+        """Changes only when the scores do: those of one cell, or of the whole folder."""
+        cells = [known for known in self._status.cells if cell in (None, known.cell)] if self._status else []
+        return hash_of([known.scores.summary_hash for known in cells if known.scores])[:16]
 
     def score_command(self, cell: str | None = None, *more: str) -> str:
         """With the whole path, since the reader's shell may be anywhere."""
@@ -48,14 +72,18 @@ class Site:
 
 
 def version_of(status: Status | None) -> str:
-    """Changes whenever the newest record does, or what the thresholds file says of it."""
-    facts = status and (status.run.model_dump_json(), status.thresholds_error, [cell.stale for cell in status.cells])
-    return sha256(ascii(facts).encode())
+    """Changes whenever the scores do, or what has to be said of them."""
+    if status is None:
+        return ""
+    cells = [(cell.state, cell.stale) for cell in status.cells]
+    return sha256(
+        ascii((status.run.id, status.run.outcome, status.run.catalog, status.thresholds_error, cells)).encode()
+    )
 
 
 async def _site(request: Request) -> Site:
     site: Site = request.app.state.site
-    return site
+    return replace(site)
 
 
 ThisSite = Annotated[Site, Depends(_site)]

@@ -9,8 +9,10 @@ import numpy as np
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.formats.kiva import SHAPE as KIVA
 from physgrade.scoring.formats.kiva import with_cuts_applied
+from physgrade.scoring.ground_truth import band_of
 from physgrade.scoring.names import pairing_key
-from physgrade.scoring.table import ClipTable, Floats, Ints
+from physgrade.scoring.severity import grade
+from physgrade.scoring.table import ClipTable, Floats
 from physgrade.scoring.thresholds import Thresholds
 from physgrade.store.clips import StoredCell
 from physgrade.store.table_cache import TableCache
@@ -18,7 +20,7 @@ from physgrade.store.table_cache import TableCache
 
 @dataclass(frozen=True)
 class Series:
-    frames: Ints  # counted in the video
+    frames: Floats  # counted in the video
     values: Floats
 
 
@@ -41,7 +43,7 @@ class Footage:
         stride = int(table.strides[0])
         series = {
             axis.name: Series(
-                (np.arange(len(traces.data)) + traces.first_frames[0]) * stride, traces.data.astype(float)
+                (np.arange(len(traces.data), dtype=float) + traces.first_frames[0]) * stride, traces.data.astype(float)
             )
             for axis, traces in zip(AXES, table.traces, strict=True)
             if np.isfinite(traces.data).any() and not (lacks_cuts and axis.kiva.cut)
@@ -51,34 +53,56 @@ class Footage:
 
 
 @dataclass(frozen=True)
+class RealClip:
+    """The ground truth's clip of the same episode, judged by the same thresholds."""
+
+    cell: str  # the one that lends it
+    video: str
+    footage: Footage
+    pace: float  # how many of its frames pass in one of the generated clip's
+    values: dict[str, tuple[float, int]]  # the value and the level of each axis that has both
+    severity: int | None
+
+
+@dataclass(frozen=True)
 class ClipTraces:
     generated: Footage | None  # None if its table is no longer stored
-    real: Footage | None
-    about_real: str | None  # why there is none, or why it does not line up
+    real: RealClip | None = None
+    about_real: str | None = None  # why there is none, or how it is lined up
 
 
 def traces_of(stored: StoredCell, video: str) -> ClipTraces:
     cache = TableCache(stored.out.tables)
     table = cache.load(stored.scores.table)
     if table is None:
-        return ClipTraces(None, None, None)
+        return ClipTraces(None)
     generated = Footage.of(table, table.videos.index(video), stored.thresholds)
     if stored.scores.gt_table is None:
         return ClipTraces(generated, None, "This cell has no ground truth.")
     if (truth := cache.load(stored.scores.gt_table)) is None:
-        return ClipTraces(generated, None, "The ground truth's traces are no longer stored. Rescore with --force.")
+        return ClipTraces(generated, None, "The ground truth's traces are no longer stored. Rescore with `--force`.")
     key = pairing_key(video, table.cell)
     twins = [clip for clip, name in enumerate(truth.videos) if pairing_key(name, truth.cell) == key]
     if len(twins) != 1:
-        found = f"{len(twins)} clips for this episode, so none is drawn" if twins else "no clip of this episode"
+        found = f"{len(twins)} clips for this episode, so none is shown" if twins else "no clip of this episode"
         return ClipTraces(generated, None, f"The ground truth has {found}.")
-    real = Footage.of(truth, twins[0], stored.thresholds)
-    if not real.series:
-        return ClipTraces(generated, None, "The ground truth has no traces of this episode.")
-    if generated.fps and real.fps and not math.isclose(generated.fps, real.fps, rel_tol=1e-3):
-        rates = f"The ground truth is at {real.fps:g} fps and this clip at {generated.fps:g}"
-        return ClipTraces(generated, real, f"{rates}, so the same frame is not the same moment.")
-    return ClipTraces(generated, real, None)
+    real = _real_clip(truth, twins[0], stored.thresholds, generated.fps)
+    if not math.isclose(real.pace, 1, rel_tol=1e-3):
+        rates = f"The real clip is at {real.footage.fps:g} fps and this one at {generated.fps:g}"
+        return ClipTraces(generated, real, f"{rates}, so they are lined up by time.")
+    return ClipTraces(generated, real, None if real.footage.series else "The real clip has no traces.")
+
+
+def _real_clip(truth: ClipTable, clip: int, thresholds: Thresholds | None, generated_fps: float | None) -> RealClip:
+    footage, values, severity = Footage.of(truth, clip, thresholds), {}, None
+    if thresholds:
+        truth = with_cuts_applied(truth, thresholds)
+        grades = grade(truth.values, truth.fps, band_of(truth, thresholds), thresholds)
+        measured = zip(AXES, truth.values[:, clip].tolist(), grades.levels[:, clip].tolist(), strict=True)
+        values = {axis.name: (value, level) for axis, value, level in measured if level}
+        severity = int(grades.severity[clip]) or None
+    pace = footage.fps / generated_fps if footage.fps and generated_fps else 1
+    return RealClip(truth.cell, truth.videos[clip], footage, pace, values, severity)
 
 
 def _count(frames: float) -> int | None:

@@ -1,5 +1,6 @@
 """Finding and reading single clips in an output folder. It loads neither numpy nor pyarrow, to start quickly."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,10 +16,16 @@ from physgrade.store.files import sha256
 from physgrade.store.output import OutputFolder, scored_path, summary_path
 from physgrade.store.records import StoredScores
 from physgrade.store.settings import stored_thresholds
+from physgrade.store.status import Status
 
 # Every line of scored.jsonl begins with its video. Lines are long, so only that much is parsed in a search.
 _BEFORE_VIDEO, _AFTER_VIDEO = b'{"video":', b',"episode":'
 _BUFFER_BYTES = 1 << 17
+_TRIES_DURING_A_LANDING, _PAUSE_S = 10, 0.2
+
+
+class BeingReplacedError(SetupError):
+    """A run has put a cell's new files in place, and not yet the record that vouches for them."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,21 @@ class StoredCell:
         """Those that it was scored with; None if their copy is gone or altered."""
         return stored_thresholds(self.out, self.scores.signature.thresholds)
 
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self._checked(scored_path(self.cell), self.scores.signature.scored).split(b"\n")
+
+    def read_whole(self) -> bool:
+        """Reads both files now, so that a later run cannot change them. False if either differs from the record."""
+        try:
+            return bool(self.summary and self.lines)
+        except SetupError:
+            return False
+
     def reading(self, video: str) -> Reading | None:
         """None if the clip has no score."""
         start = _BEFORE_VIDEO + orjson.dumps(video) + _AFTER_VIDEO
-        lines = self._checked(scored_path(self.cell), self.scores.signature.scored).split(b"\n")
-        line = next((line for line in lines if line.startswith(start)), None)
+        line = next((line for line in self.lines if line.startswith(start)), None)
         return Reading(orjson.loads(line), self.summary, self.thresholds) if line else None
 
     def why_unscored(self, video: str) -> str | None:
@@ -54,6 +71,24 @@ class StoredCell:
             if sha256(content := (self.out.root / path).read_bytes()) == expected:
                 return content
         raise SetupError(f"{path} is gone, or is not the file that was scored. Run `physgrade score` to make it again.")
+
+
+def await_landing(out: OutputFolder, status: Status, name: str) -> tuple[Status, StoredCell | None]:
+    """A cell's files, with the state that describes them. None if the cell has no scores.
+
+    A run replaces the files a moment before its record, so a mismatch is only damage if no run explains it.
+    """
+    for _ in range(_TRIES_DURING_A_LANDING):
+        cell = status.cell(name)
+        stored = StoredCell(out, name, cell.scores) if cell and cell.scores else None
+        if not stored or stored.read_whole():
+            return status, stored
+        if status.run.outcome == "running":
+            time.sleep(_PAUSE_S)
+        earlier, status = status, Status.of(out)
+        if status.run == earlier.run and status.run.outcome != "running":
+            return status, stored
+    raise BeingReplacedError(f"Run {status.run.id} is replacing the scores of {name}. They will be there in a moment.")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,14 @@ class Status:
             error = str(invalid)
         return cls(run, [_held_against(cell, thresholds, out) for cell in run.cells], error, service)
 
+    @classmethod
+    def if_any(cls, out: OutputFolder) -> Self | None:
+        """None before the first run."""
+        return cls.of(out) if next(history.runs(out), None) else None
+
+    def cell(self, name: str) -> CellRecord | None:
+        return next((cell for cell in self.cells if cell.cell == name), None)
+
     @property
     def missed_run(self) -> datetime | None:
         """A scheduled time at which nothing ran, with no run since."""

@@ -96,3 +96,9 @@ def page(browser):
         page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(sent.url))
         yield page
     assert not faults
+
+
+@pytest.fixture
+def hub_of(request):
+    """Starts the stand-in Hub when it is called, so that a test can first change `source`."""
+    return lambda: request.getfixturevalue("hub")

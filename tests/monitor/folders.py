@@ -3,6 +3,7 @@
 import html
 import re
 import shutil
+import statistics
 from pathlib import Path
 
 from physgrade.monitor.rendering import clip_link
@@ -15,27 +16,28 @@ from tests.trees import DENSE, PISA, SVG1, clip, write_folder
 SYNTHETIC_VIDEO = Path(__file__).with_name("synthetic.mp4")
 FRAMES, GREY_A_FRAME = 30, 8
 SPIKY = f"{SVG1}/episode_000002/pred_all_views.mp4"
+SPIKY_REAL = f"{DENSE}/episode_000002/gt_all_views.mp4"
 SPIKY_PAGE = clip_link(SVG1, SPIKY)
 
 
-def steady(jerk=5.0, **more):
-    traces = {"jerk": [jerk] * (FRAMES - 3), "rigidity": [1.0] * FRAMES, "teleport": [0.0] * (FRAMES - 1)}
-    return clip(**{"jerk": jerk, "traces": traces, "frames": FRAMES} | more)
+def steady(jerk=5.0, rigidity=1.0, spikes=None, **more):
+    """`spikes` is {axis: {frame: value}}. Each metric is the mean of its trace, as the scorer writes it."""
+    traces = {"jerk": [jerk] * (FRAMES - 3), "rigidity": [rigidity] * FRAMES, "teleport": [0.0] * (FRAMES - 1)}
+    for axis, values in (spikes or {}).items():
+        for frame, value in values.items():
+            traces[axis][frame - FRAMES] = value
+    traces = {axis: trace for axis, trace in traces.items() if trace[0] is not None}
+    means = {"rigidity": None} | {axis: statistics.fmean(trace) for axis, trace in traces.items()}
+    return clip(**means | {"traces": traces, "frames": FRAMES} | more)
 
 
 def spiky(**more):
-    """Broken by jerk. Its jerk event, of level 5, is within the ground truth's reach; its rigidity event is not."""
-    record = steady(**more)
-    record["metrics"]["mean_jerk_mps3"] = 32.0
-    record["traces"]["jerk"][13:16] = [40.0, 90.0, 50.0]  # frames 16 to 18
-    record["traces"]["rigidity"][6:9] = [12.0, 25.0, 11.0]
-    return record
+    """Broken by jerk, with a mean of 32. Its rigidity is clean, apart from one event."""
+    return steady(spikes={"jerk": {16: 150, 17: 450, 18: 144}, "rigidity": {6: 12, 7: 25, 8: 11}}, **more)
 
 
-def real_clips():
-    clips = [steady(10.0) for _ in range(4)]
-    clips[2]["traces"]["jerk"][22] = 100.0  # frame 25
-    return clips
+def real_clips(**more):
+    return [steady(10.0, spikes={"jerk": {25: 100}} if episode == 2 else None, **more) for episode in range(4)]
 
 
 def write_eventful_tree(root):
@@ -43,7 +45,8 @@ def write_eventful_tree(root):
     write_folder(root, DENSE, "pred", [steady() for _ in range(4)])
     write_folder(root, PISA, "pred", [steady(), steady(12.0), steady(), steady()])
     write_folder(root, SVG1, "pred", [steady(), steady(22.0), spiky(), steady(status="failed", error="cannot decode")])
-    put_video(root / SPIKY)
+    for video in (SPIKY, SPIKY_REAL):
+        put_video(root / video)
     return root
 
 
@@ -70,5 +73,5 @@ def add_run(out, state="reused", **changes):
 
 
 def text_of(response):
-    spaced = re.sub(r"<(?=small|td|th|dd)", " <", response.text)
+    spaced = re.sub(r"<(?=small|td|th|dd)", " <", re.sub(r"<p [^>]* hidden>.*?</p>", "", response.text))
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", spaced)).split())

@@ -1,24 +1,29 @@
 import re
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
+from physgrade.figures import Ladders
 from physgrade.monitor.charts import chart_of
-from physgrade.monitor.traces import Footage, Series, traces_of
+from physgrade.monitor.traces import ClipTraces, Footage, Series, traces_of
 from physgrade.monitor.videos import find_video
+from physgrade.reading import AXIS_NAMED
 from physgrade.scoring.axes import JERK
+from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.clips import StoredCell
-from physgrade.store.history import latest_run
+from physgrade.store.history import latest_run, record_path
 from physgrade.store.output import OutputFolder, scored_path
-from tests.monitor.folders import SPIKY, SPIKY_PAGE, put_video, real_clips, spiky, steady, text_of
+from tests.monitor.folders import SPIKY, SPIKY_PAGE, add_run, put_video, real_clips, spiky, steady, text_of
 from tests.trees import DENSE, SVG1, jsonl, run_flow, write_folder
 
 SENTENCE = (
     "The verdict is broken (level 5 of 5). "
     "The main problem is jerk, at 32 m/s³, 3.2 times the ground truth's median. "
-    "The clip has 2 events, 1 beyond what real footage reaches. "
-    "Look first at the rigidity in frames 6-8, which peaks at frame 7."
+    "The clip has 2 events, 2 beyond what real footage reaches. "
+    "Look first at frame 17, where the jerk of frames 16-18 peaks."
 )
 
 
@@ -54,12 +59,51 @@ def test_clips_are_paged_and_unmeasured_ones_sort_last_either_way(source, scored
     assert "sort=rigidity&amp;order=asc#clips" in re.search('rel="prev" href="(.*?)"', last.text)[1]
 
 
+def test_clips_of_one_level_go_by_how_far_they_are_past_its_edge(source, scored, visit):
+    many_events = steady(5.0, spikes={"jerk": dict.fromkeys(range(3, 30, 2), 200)})  # 10.6 times the real jerk
+    write_folder(source, SVG1, "pred", [many_events, steady(569.0), steady(rigidity=30.0), steady(29.0), steady()])
+    run_flow(None, scored)
+    assert episodes(page := visit(f"/cells/{SVG1}")) == [1, 0, 2, 3, 4]
+    assert "worst first: by level, then by how far the clip is past that level's edge" in text_of(page)
+
+
+@pytest.mark.parametrize(
+    ("axis", "value", "level", "text"),
+    [
+        ("jerk", 29.996, 4, "2.9996\N{MULTIPLICATION SIGN}"),
+        ("jerk", 30.04, 5, "3\N{MULTIPLICATION SIGN}"),
+        ("rigidity", 34.97, 4, "34.97 mm"),
+        ("rigidity", 12.345, 3, "12.3 mm"),
+        ("joint_limit", 0.29996, 4, "29.996%"),
+        ("teleport", float(np.float32(0.02)), 3, "2%"),
+    ],
+)
+def test_a_value_is_not_rounded_across_its_edge(axis, value, level, text):
+    assert Ladders(ThresholdsFile.parse("").base, 10).brief(AXIS_NAMED[axis], value, level) == text
+
+
+def test_files_that_a_run_is_replacing_are_waited_for_and_never_called_damaged(source, scored, visit, monkeypatch):
+    write_folder(source, SVG1, "pred", [steady(22.0)] * 4)
+    run_flow(None, scored)
+    folder = OutputFolder(scored)
+    record = record_path(folder, 2)
+    landed = record.read_bytes()
+    record.unlink()
+    add_run(scored, outcome="running", finished=None)  # The files are the new ones, and the record is not yet.
+    with FileLock(folder.store / "lock"):
+        monkeypatch.setattr("physgrade.store.clips._PAUSE_S", 0)
+        assert "Run 2 is replacing the scores" in text_of(page := visit(SPIKY_PAGE, 503))
+        assert 'http-equiv="refresh"' in page.text
+        monkeypatch.setattr("physgrade.store.clips.time", Mock(sleep=lambda _: record.write_bytes(landed)))
+        assert "The verdict is severe" in text_of(visit(SPIKY_PAGE))
+
+
 @pytest.mark.parametrize(
     ("path", "code", "message"),
     [
         ("/cells/absent", 404, "There is no cell called absent"),
         (f"/cells/{SVG1}?sort=colour", 400, "cannot be sorted by colour"),
-        (f"/cells/{SVG1}?page=two", 400, "bad `page`"),
+        (f"/cells/{SVG1}?page=two", 400, "bad page"),
         (f"/clip?cell={SVG1}&video=absent.mp4", 404, "no scored clip called absent.mp4"),
         (SPIKY_PAGE.replace("000002", "000003"), 404, "is unscored: cannot decode"),
         ("/runs/7", 404, "Run 7 has no readable record"),
@@ -73,9 +117,10 @@ def test_a_bad_address_is_explained(scored, visit, path, code, message):
 def test_a_clip_is_read_out_with_its_edges_events_and_ground_truth(scored, visit):
     page = visit(SPIKY_PAGE)
     assert SENTENCE in text_of(page)
-    assert "305 broken 204 severe 153 noticeable 102 minor" in text_of(page)
-    events = re.findall(r'class="event (\w*)" href="#frame=(\d+)"[^>]*left: (.*?)%; width: (.*?)%', page.text)
-    assert events == [("", "17", "53.333", "10.000"), ("beyond", "7", "20.000", "10.000")]
+    assert re.search("305 broken 204 severe .*102 minor", text_of(page))
+    assert page.text.count("mark edge") == 8
+    events = re.findall(r'class="event (\w*)" href="#loop=(.*?)"[^>]*left: (.*?)%; width: (.*?)%', page.text)
+    assert events == [("beyond", "12-19", "53.333", "10.000"), ("beyond", "5-9", "20.000", "10.000")]
     for kind, frame in (("own", 17), ("real", 25)):
         points = re.findall(r"([\d.]+) ([\d.]+)", re.search(f'<path class="{kind}" d="(.*?)"', page.text)[1])
         highest = min(points, key=lambda point: float(point[1]))
@@ -86,7 +131,7 @@ def test_a_long_trace_keeps_its_spike_and_its_gap(scored):
     values = np.full(100_000, 5.0)
     values[30_000], values[60_000:70_000] = 500, np.nan
     footage = Footage({JERK.name: Series(np.arange(len(values)), values)}, 5, 1, None, None)
-    line = chart_of(JERK, stored(scored).reading(SPIKY), footage, None, len(values)).line
+    line = chart_of(JERK, stored(scored).reading(SPIKY), ClipTraces(footage), len(values)).line
     points = [(float(y), float(x)) for x, y in re.findall(r"([\d.]+) ([\d.]+)", line)]
     assert len(points) < 3000
     assert min(points)[1] == 30
@@ -135,7 +180,7 @@ def test_a_clip_stays_whole_without_what_is_stored_for_its_charts(scored, visit,
     text = text_of(page := visit(SPIKY_PAGE))
     assert SENTENCE in text
     assert f"{name} are no longer stored" in text
-    assert page.text.count('href="#frame=17"') == 2
+    assert page.text.count('href="#loop=12-19"') == 3
     assert "mark edge" not in page.text
 
 

@@ -14,7 +14,7 @@ from physgrade.store.output import scored_path
 from tests.conftest import PHYSGRADE
 from tests.monitor.folders import SPIKY, cut_short, steady
 from tests.monitor.test_cell_and_clip import SENTENCE
-from tests.trees import DENSE, PISA, SVG1, clip, run_flow, write_folder
+from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_show_reads_a_clip_out_without_the_heavy_libraries(scored):
     command = [sys.executable, "-X", "importtime", "-m", "physgrade", "show", SPIKY, "--out", scored]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert SENTENCE in done.stdout
-    assert re.search(r"rigidity +6-8 +7 +25 mm +4 severe +yes\njerk +16-18 +17 +90 m/s³ +5 broken +no", done.stdout)
+    assert re.search(r"jerk +16-18 +17 +450 m/s³ +yes\nrigidity +6-8 +7 +25 mm +yes", done.stdout)
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "orjson" in imported
     assert not imported & {"numpy", "pyarrow", "prefect"}
@@ -53,17 +53,13 @@ def test_show_says_when_a_clip_is_unscored_or_stale_or_a_cell_unreadable(source,
     assert f"1 cell, such as {PISA}" in shown("episode_000002")
 
 
-def test_a_reading_never_passes_off_what_is_unknown_as_clean(source, scored, shown):
-    limits = steady(joint_limit=0.72)
-    limits["traces"]["rigidity"][4] = 11.0
-    write_folder(source, SVG1, "pred", [clip(rigidity=None), steady(0.1), limits])
+def test_show_lists_no_events_that_real_footage_has_too_for_a_minor_clip(source, scored, shown):
+    write_folder(source, SVG1, "pred", [steady(spikes={"jerk": dict.fromkeys(range(4, 25, 3), 35)})] * 4)
     run_flow(None, scored)
-    partial, frozen, untraced = (shown(f"episode_{number:06}", cells=["svg1"]) for number in range(3))
-    assert "clean (level 1 of 5) on the 3 of 4 axes that were measured. The clip has no traces" in partial
-    assert "rigidity is not measured in this clip" in partial
-    assert "too smooth" in frozen
-    assert "too smooth" not in partial
-    assert "joint_limit, in 72% of frames, though no trace says which" in untraced
+    text = shown("episode_000000", cells=["svg1"])
+    assert "The verdict is minor" in text
+    assert "Not listed: 7 lesser events" in text
+    assert "broken" not in text
 
 
 def test_ui_serves_on_loopback_without_prefect_and_stops_cleanly(scored, tmp_path):

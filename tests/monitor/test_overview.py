@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from physgrade.errors import TransientError
 from physgrade.monitor.briefs import recent_days
-from physgrade.monitor.grid import filtered
+from physgrade.monitor.filtering import fitting
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import CellRecord, Push, now
+from physgrade.store.records import Push, now
 from physgrade.store.service import ServiceRecord, service_lock
 from tests.monitor.folders import add_run, cut_short, steady, text_of
 from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
@@ -165,13 +165,14 @@ def test_lost_tables_never_read_as_zero(scored, visit):
         ("MAKO", [0, 1, 2]),
         ("dense,svg1 arm", [0, 1]),
         ("*/human*", [2]),
+        ("Dense, SVG1 Makovian", [0, 2]),
+        ("*/HUMAN*", [2]),
         ("x", []),
     ],
 )
 def test_the_filter(query, kept):
     names = ["dense/arm/makovian", "svg1/arm/non_makovian", "svg1/humanoid/makovian"]
-    cells = [CellRecord(cell=name, state="scored") for name in names]
-    assert filtered(cells, query) == [cells[position] for position in kept]
+    assert fitting(names, query) == [names[position] for position in kept]
 
 
 def test_a_lone_folder_without_ground_truth_has_every_page(tmp_path, out, visit):
@@ -179,7 +180,8 @@ def test_a_lone_folder_without_ground_truth_has_every_page(tmp_path, out, visit)
     (cell,) = run_flow(folder, out).cells
     assert squares(visit("/")) == {cell.cell: ("shade-0", "0%†1")}
     page = visit(f"/cells/{cell.cell}")
-    assert "not measured · no real" in text_of(page)
+    assert "jerk is not measured in most clips: no ground truth" in text_of(page)
+    assert 'data-axis="jerk"' not in page.text
     traced, untraced = sorted(re.findall(r'href="(/clip.*?)"', page.text), key=lambda link: "first" not in link)
     assert "This cell has no ground truth" in text_of(visit(html.unescape(traced)))
     assert "frames that go wrong are not known" in text_of(visit(html.unescape(untraced)))

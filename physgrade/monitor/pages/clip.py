@@ -1,18 +1,21 @@
-"""One clip: its reading, its traces and its video."""
+"""One clip: its reading, its traces, and its video beside the real one."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 
-from physgrade.monitor.charts import chart_of, frame_ticks
+from physgrade.errors import SetupError
+from physgrade.monitor.charts import chart_of, loop_of
+from physgrade.monitor.clip_order import ChosenOrder
+from physgrade.monitor.neighbours import neighbours_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
 from physgrade.monitor.traces import Footage, traces_of
 from physgrade.monitor.videos import MEDIA_TYPES, file_within, find_video
-from physgrade.reading import Reading
-from physgrade.scoring.axes import AXES
-from physgrade.store.clips import StoredCell
+from physgrade.reading import Reading, measured_axes
 from physgrade.store.history import latest_run
 from physgrade.store.settings import HUB_PREFIX
 
@@ -22,16 +25,17 @@ router = APIRouter()
 
 
 @router.get("/clip")
-def clip(site: ThisSite, cell: str, video: str) -> Response:
-    run, record = site.cell(cell)
-    stored = StoredCell(site.out, cell, record.scores) if record.scores else None
+def clip(site: ThisSite, cell: str, video: str, order: ChosenOrder) -> Response:
+    run, record, stored = site.opened(cell)
     if not stored or not (reading := stored.reading(video)):
         if reason := stored and stored.why_unscored(video):
             raise HTTPException(404, f"{video} is unscored: {reason}")
         raise HTTPException(404, f"{cell} has no scored clip called {video}. Its page lists those that it has.")
-    traces = traces_of(stored, video)
+    traces, neighbours = traces_of(stored, video), None
+    with suppress(SetupError):  # The overview explains lost tables, and the clip is worth showing without them.
+        neighbours = neighbours_of(site.catalog(run), cell, video, order, reading.ladders)
     n_frames = _frames_shown(reading, traces.generated)
-    revision = None if site.videos else stored.scores.source_commit
+    find = partial(find_video, site.videos or run.source, None if site.videos else stored.scores.source_commit)
     return render(
         "clip.html",
         site=site,
@@ -39,11 +43,14 @@ def clip(site: ThisSite, cell: str, video: str) -> Response:
         record=record,
         reading=reading,
         events=reading.events[:MOST_EVENTS],
+        loop_of=partial(loop_of, stride=traces.generated.stride if traces.generated else 1),
         traces=traces,
-        charts=[chart_of(axis, reading, traces.generated, traces.real, n_frames) for axis in AXES],
+        charts=[chart_of(axis, reading, traces, n_frames) for axis in measured_axes(reading.summary)],
         n_frames=n_frames,
-        ticks=frame_ticks(n_frames),
-        video=find_video(site.videos or run.source, revision, cell, video),
+        video=find(cell, video),
+        real_video=traces.real and find(traces.real.cell, traces.real.video),
+        neighbours=neighbours,
+        order=order,
     )
 
 

@@ -7,15 +7,13 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from physgrade.errors import SetupError
 from physgrade.monitor.briefs import recent_days
-from physgrade.monitor.grid import SHADE_EDGES, filtered, grid_of
+from physgrade.monitor.filtering import fitting
+from physgrade.monitor.grid import SHADE_EDGES, grid_of
 from physgrade.monitor.headline import headline_of
 from physgrade.monitor.rendering import link, render, setback
-from physgrade.monitor.site import ThisSite, version_of
+from physgrade.monitor.site import ThisSite
 from physgrade.monitor.warm import warm
-from physgrade.store.files import sha256
-from physgrade.store.records import now
 from physgrade.store.service import ServiceRecord
-from physgrade.store.status import Status
 
 router = APIRouter()
 
@@ -23,8 +21,9 @@ router = APIRouter()
 @router.get("/")
 def overview(site: ThisSite, afterwards: BackgroundTasks, q: str = "", retried_after: int | None = None) -> Response:
     if (status := site.status()) is None:
-        return render("first_run.html", site=site, service=ServiceRecord.read(site.out), pulse=_pulse(None))
+        return render("first_run.html", site=site, service=ServiceRecord.read(site.out))
     afterwards.add_task(warm, site)
+    shown = set(fitting([cell.cell for cell in status.cells], q))
     rows, tables_error = {}, None
     try:
         rows = site.catalog(status.run).cells
@@ -34,12 +33,11 @@ def overview(site: ThisSite, afterwards: BackgroundTasks, q: str = "", retried_a
         "overview.html",
         site=site,
         status=status,
-        pulse=_pulse(status),
         headline=headline_of(status, tables_are_readable=not tables_error),
         days=recent_days(site.out),
         is_retry_waiting=retried_after == status.run.id,
         tables_error=tables_error,
-        grid=grid_of(filtered(status.cells, q), rows),
+        grid=grid_of([cell for cell in status.cells if cell.cell in shown], rows),
         shade_edges=SHADE_EDGES,
         q=q,
     )
@@ -47,7 +45,7 @@ def overview(site: ThisSite, afterwards: BackgroundTasks, q: str = "", retried_a
 
 @router.get("/pulse")
 def pulse(site: ThisSite) -> Response:
-    return PlainTextResponse(_pulse(site.status()))
+    return PlainTextResponse(site.pulse())
 
 
 @router.post("/retry")
@@ -66,9 +64,3 @@ def retry(
     else:
         return RedirectResponse("/", 303)
     return RedirectResponse(link("/", retried_after=status and status.run.id), 303)
-
-
-def _pulse(status: Status | None) -> str:
-    """Changes whenever the page would, and once a minute for the ages on it."""
-    schedule = status and (status.service, status.missed_run)
-    return sha256(ascii((version_of(status), schedule, f"{now():%F %R}")).encode())[:16]

@@ -26,7 +26,9 @@ router = APIRouter()
 def runs(site: ThisSite, page: int = 1) -> Response:
     run_ids = page_of(history.run_ids(site.out), page, RUNS_A_PAGE)
     readable = {brief.run.id: brief for brief in briefs(site.out, run_ids.rows)}
-    return render("runs.html", run_ids=run_ids, briefs=readable, states=get_args(CellState), kept=history.KEPT_RUNS)
+    return render(
+        "runs.html", site=site, run_ids=run_ids, briefs=readable, states=get_args(CellState), kept=history.KEPT_RUNS
+    )
 
 
 @router.get("/runs/{run_id}")
@@ -40,6 +42,7 @@ def run(site: ThisSite, run_id: int, cell: str | None = None, page: int = 1) -> 
             scored_because[known.change].append(known.cell)
     return render(
         "run.html",
+        site=site,
         brief=brief_of(record),
         setbacks=[known for known in record.cells if known.selected and known.error],
         scored_because=scored_because,

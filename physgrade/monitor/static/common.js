@@ -23,6 +23,6 @@ async function copy(button) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (target.id === "theme") switchTheme();
+  if (target.closest("#theme")) switchTheme();
   if (target.matches("[data-copy]")) copy(target);
 });

@@ -1,0 +1,44 @@
+import pytest
+
+from physgrade.monitor.rendering import prose
+from physgrade.reading import Reading
+from physgrade.scoring.thresholds_file import ThresholdsFile
+from tests.monitor.folders import real_clips, steady
+from tests.trees import clip, rows_of, summary_of
+
+
+def reading_of(record):
+    clips = [record, steady(), steady()]
+    return Reading(rows_of(clips, real_clips())[0], summary_of(clips, real_clips()), ThresholdsFile.parse("").base)
+
+
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [
+        (steady(joint_limit=0.72, spikes={"jerk": {9: 120}}), "None of them is on joint_limit, so there is no moment"),
+        (steady(rigidity=40.0), "The rigidity is much the same all through the clip, so there is no moment"),
+        (steady(rigidity=40.0, spikes={"rigidity": {11: 90}}), "Look first at frame 11, where the rigidity of frames"),
+        (steady(spikes={"teleport": {4: 1, 5: 1}, "jerk": {9: 120}}), "Look first at the teleport in frames 4-5."),
+        (steady(spikes={"teleport": dict.fromkeys(range(1, 30), 1)}), "The teleport is much the same all through"),
+        (steady(spikes={"jerk": {9: 120}}), "Look first at the jerk in frame 9."),
+    ],
+)
+def test_look_first_points_at_the_broken_axis_or_says_that_it_cannot(record, advice):
+    reading = reading_of(record)
+    assert advice in reading.sentence
+    assert bool(reading.first_look) == advice.startswith("Look first")
+
+
+def test_a_clean_clip_with_an_ordinary_spike_is_sent_nowhere():
+    assert reading_of(steady(spikes={"jerk": {9: 40}})).sentence.endswith("none beyond what real footage reaches.")
+
+
+def test_a_reading_never_passes_off_what_is_unknown_as_clean():
+    partial = reading_of(clip(rigidity=None, metrics_unavailable={"rigidity_worst_bone_mm": "unobservable:no_bones"}))
+    assert "clean (level 1 of 5) on the 3 of 4 axes that were measured. The clip has no traces" in partial.sentence
+    assert partial.warnings == ["rigidity is not measured in this clip: it cannot be observed: no bones"]
+    assert "too smooth" in reading_of(steady(0.1)).warnings[0]
+
+
+def test_a_message_for_the_terminal_reads_well_on_a_page():
+    assert prose("Run `a <b>`: missing_input:q") == "Run <code>a &lt;b&gt;</code>: the scorer lacked q"
