@@ -3,12 +3,20 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Final, Literal
 
 BASELINE_METHOD = "dense"
 CELL_PARTS = ("method", "embodiment", "view", "model", "split")
 RESULTS, INDEX, ARCHIVE = RAW_FILES = ("results.jsonl", "traces_index.jsonl", "traces.npz")
 SUMMARY = "summary.json"
 RUN_FILES = (*RAW_FILES, SUMMARY)
+
+# A cell's two sides, named as their folders are.
+Side = Literal["pred", "gt"]
+GENERATED: Final = "pred"
+REAL: Final = "gt"
+REAL_WORDS = ("gt", "real")  # as a record's role or method, or as a folder, they stand for real footage
 
 _CELL = "/".join([r"(?P<method>[^/]+)/(?P<embodiment>[^/]+)/output", *(f"(?P<{p}>[^/]+)" for p in CELL_PARTS[2:])])
 _ENDS_IN_CELL = re.compile(rf"(?:^|/)(?P<cell>{_CELL})$")
@@ -36,10 +44,42 @@ def dataset_path(cell: str) -> str:
     return found["cell"] if (found := _ENDS_IN_CELL.search(cell)) else cell
 
 
+def setup_of(cell: str) -> str:
+    """What a cell shares with the same cell of any other method."""
+    return under_method(dataset_path(cell), "")
+
+
 def cell_in(path: str) -> str | None:
     """The `method/.../split` path above a clip."""
     found = _HOLDS_CELL.match(path)
     return found["cell"] if found and not is_machine_path(found["cell"] + "/") else None
+
+
+def may_hold_cells(folder_name: str) -> bool:
+    """Episode folders hold only videos, and there are tens of thousands of them."""
+    is_episode = folder_name.startswith("episode_") and folder_name.removeprefix("episode_").isdecimal()
+    return not is_episode and not folder_name.startswith(".")
+
+
+@lru_cache(maxsize=1024)
+def is_cell_name(cell: str) -> bool:
+    """Whether a name that a record gives can be a path in the output folder."""
+    is_plain = cell.isprintable() and "\\" not in cell and not is_machine_path(cell)
+    return is_plain and all(0 < len(name.encode()) < 256 and may_hold_cells(name) for name in cell.split("/"))
+
+
+def side_in(path: str, cell: str | None) -> Side | None:
+    """What a clip's path says of its side. `cell` is the one in that path, where unmarked files are generated."""
+    stem = _split(path)[2]
+    if stem.endswith("_gt") or stem == "gt_all_views":
+        return REAL
+    if stem.endswith("_pred") or stem == "pred_all_views":
+        return GENERATED
+    if not cell:
+        return None
+    method, *_ = cell.partition("/")
+    folders = [method, *path.rpartition(f"{cell}/")[2].split("/")[:-1]]
+    return REAL if any(folder in REAL_WORDS for folder in folders) else GENERATED
 
 
 def matches(cell: str, globs: Iterable[str]) -> bool:
@@ -51,7 +91,10 @@ def matches(cell: str, globs: Iterable[str]) -> bool:
 
 
 def are_known_to_differ(one: str | None, other: str | None) -> bool:
-    return bool(one and other and one != other)
+    """Of two readers, each written `name` or `name@checksum`."""
+    if not (one and other):
+        return False
+    return any(ours != theirs for ours, theirs in zip(one.split("@"), other.split("@"), strict=False))
 
 
 def tidy(path: str) -> str:

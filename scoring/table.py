@@ -44,7 +44,7 @@ class ClipTable:
     cell: str
     digest: str  # of the raw files' contents
     shape: str | None  # of the records; None if all of them failed
-    reader: str | None  # their `reader_id`s, if they give any
+    reader: str | None  # what measured them, if that is known
     n_duplicates: int
     videos: list[str]
     failures: list[str | None]  # why the record says that it failed
@@ -58,6 +58,11 @@ class ClipTable:
 
     def __len__(self) -> int:
         return len(self.videos)
+
+    @property
+    def n_traced(self) -> int:
+        """The clips that have a trace on any axis."""
+        return int(np.any([traces.lengths for traces in self.traces], axis=0).sum())
 
     def part(self, start: int, stop: int) -> "ClipTable":
         rows = slice(start, stop)

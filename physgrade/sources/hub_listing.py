@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from physgrade.hub.blob import Blob
 from physgrade.hub.patience import overlapped
 from physgrade.hub.place import HubPlace
-from physgrade.sources.inputs import is_run_file, may_hold_cells
+from physgrade.scoring.names import may_hold_cells
+from physgrade.sources.inputs import is_run_file
 
 # A recursive listing gives 1,000 entries a request, but only one page after another. So folders are opened one by one
 # until there are this many to list side by side.

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FILE_BYTES
-from physgrade.scoring.names import BASELINE_METHOD, RESULTS, RUN_FILES, SUMMARY, under_method
+from physgrade.scoring.names import BASELINE_METHOD, RESULTS, RUN_FILES, SUMMARY, may_hold_cells, under_method
 from physgrade.store.files import hash_of
 from physgrade.versions import RULES_VERSION
 
@@ -142,9 +142,3 @@ def cells_among(files: Mapping[str, RawFile]) -> dict[str, CellInputs]:
         for (cell, role), folder in folders.items()
         if role == "pred" and RESULTS in folder.files
     }
-
-
-def may_hold_cells(folder_name: str) -> bool:
-    """Episode folders hold only videos, and there are tens of thousands of them."""
-    is_episode = folder_name.startswith("episode_") and folder_name.removeprefix("episode_").isdecimal()
-    return not is_episode and not folder_name.startswith(".")

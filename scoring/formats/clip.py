@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from physgrade.errors import InputError, without_machine_paths
 from physgrade.limits import MAX_FRAMES
+from physgrade.public_text import path_without_address
 from physgrade.scoring.axes import AXES, Axis
 from physgrade.scoring.formats.jsonl import Record
-from physgrade.scoring.names import is_machine_path, tidy, video_from_machine_path
+from physgrade.scoring.names import is_machine_path, tidy
 
 NO_TRACE = np.empty(0, np.float32)
 
@@ -37,31 +38,23 @@ class Clip:
     first_frames: list[int] = field(default_factory=lambda: [0] * len(AXES))
 
 
-class VideoNames:
-    """Gives each record its `video`, and notices two files that would get the same one."""
-
-    def __init__(self, cell: str) -> None:
-        self._cell = cell
-        self._paths: dict[str, str] = {}
-
-    def of(self, record: Record) -> str:
-        path = path_in(record)
-        if record.get("video") and not is_machine_path(path):
-            return path
-        video = video_from_machine_path(path, self._cell)
-        if self._paths.setdefault(video, path) != path:
-            raise FieldError(
-                f"has another path than an earlier record, yet both would be the video {video}. "
-                "Give each record a `video` key with its path in the dataset."
-            )
-        return video
-
-
 def path_in(record: Record) -> str:
-    path = record.get("video") or record.get("path") or record.get("source_path") or section(record, "clip").get("path")
-    if type(path) is not str or not path.strip():
-        raise FieldError("names no clip. Give it a `video` key with the clip's path in the dataset.")
-    return tidy(path)
+    for key in ("video", "path", "source_path"):
+        if type(path := record.get(key)) is str and path.strip():
+            return tidy(path_without_address(path))
+    if type(path := section(record, "clip").get("path")) is str and path.strip():
+        return tidy(path_without_address(path))
+    raise FieldError("names no clip. Give it a `video` key with the clip's path in the dataset.")
+
+
+def states_its_video(record: Record, path: str) -> bool:
+    """Whether the record's path can be published as it is."""
+    return type(video := record.get("video")) is str and bool(video.strip()) and not is_machine_path(path)
+
+
+def error_in(record: Record) -> object:
+    """Falsy for a good clip. Records that went through pandas have NaN there."""
+    return error if is_stated(error := record.get("error")) else None
 
 
 def section(record: Record, key: str) -> Record:

@@ -1,7 +1,7 @@
 """JSON Lines, one object a line."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -12,9 +12,14 @@ from physgrade.limits import MAX_LINE_CHARS
 
 Record = dict[str, Any]
 
+LFS_POINTER = b"version https://git-lfs"  # how such a file begins
+IS_LFS_POINTER = "is a Git LFS pointer, not the file itself. Run `git lfs pull`."
 
-def read_records(file: BinaryIO, name: str) -> Iterator[tuple[int, Record]]:
-    """Each record with its line number."""
+
+def read_records(
+    file: BinaryIO, name: str, skim: Callable[[str], Record | None] | None = None
+) -> Iterator[tuple[int, Record]]:
+    """Each record with its line number. `skim` is a quicker parser for the lines that it knows."""
     text = io.TextIOWrapper(file, "utf-8-sig")
     try:
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARS + 1), ""), 1):
@@ -22,9 +27,9 @@ def read_records(file: BinaryIO, name: str) -> Iterator[tuple[int, Record]]:
                 raise InputError(f"{name}, line {number}, is over the limit of {MAX_LINE_CHARS:,} characters.")
             if line.isspace():
                 continue
+            line = line.removeprefix("\ufeff")  # Files that were joined with `cat` keep a byte-order mark at each seam.
             try:
-                # Files that were joined with `cat` keep a byte-order mark at each seam.
-                record = from_json(line.removeprefix("\ufeff"), allow_inf_nan=True, cache_strings="keys")
+                record = (skim and skim(line)) or from_json(line, allow_inf_nan=True, cache_strings="keys")
             except ValueError as error:
                 raise InputError(f"{name}, line {number}, {_problem(line, error)}") from None
             if type(record) is not dict:
@@ -36,8 +41,8 @@ def read_records(file: BinaryIO, name: str) -> Iterator[tuple[int, Record]]:
 
 def _problem(line: str, error: ValueError) -> str:
     what, _, column = str(error).partition(" at line 1 column ")
-    if line.startswith("version https://git-lfs"):
-        return "is a Git LFS pointer, not the file itself. Run `git lfs pull`."
+    if line.startswith(LFS_POINTER.decode()):
+        return IS_LFS_POINTER
     if line.strip() in ("{", "["):
         return "holds only a bracket, as in indented JSON. Write one whole record a line."
     if what.startswith("EOF") or not column:

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import replace
+from typing import Any, TypedDict
 
+import msgspec
 import numpy as np
 
 from physgrade.limits import MAX_FRAMES
-from physgrade.scoring.axes import AXES, Axis
-from physgrade.scoring.formats.clip import Clip, FieldError, reason_text, section, why_invalid
+from physgrade.scoring.axes import AXES, AXIS_NAMES, Axis
+from physgrade.scoring.formats.clip import Clip, FieldError, error_in, reason_text, section, why_invalid
 from physgrade.scoring.formats.jsonl import Record
+from physgrade.scoring.names import CELL_PARTS
 from physgrade.scoring.table import ClipTable, Floats
 from physgrade.scoring.thresholds import Thresholds
 
@@ -16,12 +19,42 @@ SHAPE = "KIVA"
 _NUMBER_OR_NULL = {float, int, type(None)}
 
 
+class _Detector(TypedDict, total=False):
+    units: str
+    per_frame: list[float]
+
+
+_Detectors = TypedDict("_Detectors", dict.fromkeys(AXIS_NAMES, _Detector), total=False)  # type: ignore[misc]
+_KEYS_READ = ("video", "path", "source_path", "clip", "error", "metrics", "role", *CELL_PARTS)
+_Record = TypedDict("_Record", dict.fromkeys(_KEYS_READ, Any) | {"violations": _Detectors}, total=False)  # type: ignore[misc]
+_DECODER = msgspec.json.Decoder(_Record)
+
+
+def skim(line: str) -> Record | None:
+    """A well-formed KIVA record without its `segments` and `intervals`, which are most of it and are never used.
+
+    None for any other line, which then has to be parsed in full.
+    """
+    if '"violations"' not in line:
+        return None
+    try:
+        record: Record = _DECODER.decode(line)  # type: ignore[assignment]
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if not is_kiva(record):
+        return None
+    for detector in record["violations"].values():
+        if (series := detector.get("per_frame")) is not None:
+            detector["per_frame"] = np.fromiter(series, np.float64, len(series))
+    return record
+
+
 def is_kiva(record: Record) -> bool:
     return "violations" in record and "metrics" not in record
 
 
 def read_clip(record: Record) -> Clip:
-    if error := record.get("error"):
+    if error := error_in(record):
         return Clip(failure=reason_text(error))
     clip, detectors, frames = Clip(shape=SHAPE), section(record, "violations"), 0
     for row, axis in enumerate(AXES):
@@ -29,7 +62,7 @@ def read_clip(record: Record) -> Clip:
         series = detector.get("per_frame")
         if detector.get("units", axis.kiva.units) != axis.kiva.units:
             raise FieldError(f"gives {axis.name} in {detector['units']!r:.40}, where {axis.kiva.units} is expected.")
-        if type(series) is not list:
+        if not isinstance(series, list | np.ndarray):
             clip.reasons[axis.name] = f"the record has no {axis.name} series"
             continue
         if len(series) > MAX_FRAMES:
@@ -46,12 +79,13 @@ def read_clip(record: Record) -> Clip:
     return clip
 
 
-def _trace(axis: Axis, series: list[object]) -> Floats:
+def _trace(axis: Axis, series: list[object] | Floats) -> Floats:
     inner = series[axis.kiva.padding_front : len(series) - axis.kiva.padding_back]
-    if not _NUMBER_OR_NULL.issuperset(map(type, inner)):  # numpy would read "1" and true as numbers
+    # NumPy would read "1" and true as numbers.
+    if type(inner) is list and not _NUMBER_OR_NULL.issuperset(map(type, inner)):
         return np.full(len(inner), np.nan)
     try:
-        return np.array(inner, np.float64) / axis.kiva.divisor
+        return np.asarray(inner, np.float64) / axis.kiva.divisor
     except OverflowError:
         return np.full(len(inner), np.inf)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from physgrade.errors import InputError
 from physgrade.limits import MAX_CELL_FRAMES, MAX_FRAMES
+from physgrade.scoring.formats.jsonl import IS_LFS_POINTER, LFS_POINTER
 
 # The layouts are those of PKWARE's APPNOTE, section 4.3.
 _END = struct.Struct("<4s8xII2x")  # signature, directory size, directory offset
@@ -28,12 +29,20 @@ _NEWEST_VERSION = 63
 _ENCRYPTED_OR_PATCHED = 0x61
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _MAX_MEMBER_BYTES = 8 * MAX_FRAMES + 4096
+# Version 3.0 differs from 2.0 only in allowing UTF-8 in the names of fields, which an array of numbers does not have.
+_HEADER_READERS = {
+    (1, 0): npy.read_array_header_1_0,
+    (2, 0): npy.read_array_header_2_0,
+    (3, 0): npy.read_array_header_2_0,
+}
 
 
 class Archive:
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self.name = data, name
         self._frames_left = MAX_CELL_FRAMES
+        if data.startswith(LFS_POINTER):
+            raise InputError(f"{name} {IS_LFS_POINTER}")
         try:
             self._entries = _read_directory(data)
         except (ValueError, struct.error):
@@ -41,6 +50,9 @@ class Archive:
 
     def has_members(self, prefix: str) -> bool:
         return any(member.startswith(prefix.encode()) for member in self._entries)
+
+    def folders(self) -> set[str]:
+        return {member.rpartition(b"/")[0].decode(errors="replace") for member in self._entries}
 
     def get(self, key: str) -> NDArray[Any] | None:
         member = f"{key}.npy".encode()
@@ -123,8 +135,7 @@ def _parse_header(header: bytes) -> tuple[np.dtype[Any], int]:
     file = io.BytesIO(header)
     try:
         with warnings.catch_warnings(action="ignore"):
-            read = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}[npy.read_magic(file)]
-            shape, _, dtype = read(file)
+            shape, _, dtype = _HEADER_READERS[npy.read_magic(file)](file)
     except Exception:  # numpy lets the errors of Python's own parser through
         raise ValueError("is not a NumPy array") from None
     if dtype.kind not in "fiub" or dtype.itemsize > 8 or len(shape) != 1:

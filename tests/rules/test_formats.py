@@ -8,10 +8,12 @@ import pytest
 from physgrade.errors import InputError
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.formats import read_table
+from physgrade.scoring.formats.in_memory import table_of_records
+from physgrade.scoring.formats.kiva import skim
 from physgrade.scoring.names import episode_of
 from physgrade.scoring.records import scored_lines
 from physgrade.scoring.thresholds_file import ThresholdsFile
-from tests.trees import DENSE, clip, jsonl, random_clips, raw_files
+from tests.trees import DENSE, METRIC, clip, jsonl, random_clips, raw_files
 
 CLEAN = raw_files(random_clips(1, roughness=2))
 
@@ -92,6 +94,8 @@ BROKEN = {
     "other run": (edited("traces_index.jsonl", lambda e: e | {"video": "x" + e["video"]}), "names none of the clips"),
     "empty index": (CLEAN | {"traces_index.jsonl": b""}, "names none of the clips"),
     "cut zip": (CLEAN | {"traces.npz": CLEAN["traces.npz"][:-40]}, "not a whole zip"),
+    "lfs zip": (CLEAN | {"traces.npz": b"version https://git-lfs.github.com/spec/v1\n"}, "npz is a Git LFS pointer"),
+    "two readers": (raw_files([clip(run={"reader_id": name}) for name in "AB"]), "readers 'A' and 'B'"),
     "no zip": ({name: CLEAN[name] for name in ("results.jsonl", "traces_index.jsonl")}, "traces.npz is missing"),
     "half flag": (raw_files([clip(traces={"teleport": [0, 0.5]})]), "only 0 or 1"),
     "two shapes": ({"results.jsonl": RESULTS + jsonl([kiva(rigidity=[1])])}, "line 7, is a KIVA record among"),
@@ -113,7 +117,7 @@ def test_a_broken_file_fails_with_its_place_and_cause(case):
     ("limit", "value"),
     [
         ("physgrade.scoring.formats.jsonl.MAX_LINE_CHARS", 100),
-        ("physgrade.scoring.formats.MAX_CLIPS", 5),
+        ("physgrade.scoring.formats.results.MAX_CLIPS", 5),
         ("physgrade.scoring.formats.npz.MAX_CELL_FRAMES", 100),
     ],
 )
@@ -146,6 +150,44 @@ def test_kiva_series_lose_their_padding_and_units():
 def test_a_kiva_axis_that_is_absent_or_not_finite_is_unmeasured():
     files = {"results.jsonl": jsonl([kiva(rigidity=[1], joint_limit=[0, math.nan])])}
     assert rows(files, files)[0]["unmeasured"].keys() == {"jerk", "joint_limit", "teleport"}
+
+
+@pytest.mark.parametrize("empty", [math.nan, None, ""])
+def test_a_kiva_record_that_went_through_a_data_frame_is_a_good_clip(empty):
+    files = {"results.jsonl": jsonl([kiva(rigidity=[2, 4]) | {"error": empty, "video": empty}])}
+    assert rows(files, files)[0]["values"]["rigidity_worst_bone_mm"] == 3
+
+
+def test_the_quick_parser_of_kiva_records_agrees_with_the_full_one():
+    record = kiva(jerk=[0, 0, 1e4, 52_000.1, 0], rigidity=[2, 4.5], teleport=[0, 2000, 2001]) | {"segments": [{"a": 1}]}
+    # A NaN is no JSON, and so takes the line to the full parser.
+    quick, full = ({"results.jsonl": jsonl([record | more])} for more in ({}, {"seconds": math.nan}))
+    assert skim(quick["results.jsonl"].decode()).keys() == {"path", "violations"}
+    assert skim(full["results.jsonl"].decode()) is None
+    assert score(quick, quick) == score(full, full)
+
+
+def test_records_in_memory_give_the_table_of_their_files():
+    clips = random_clips(1, roughness=2)
+    records = [json.loads(line) for line in RESULTS.splitlines()]
+    for record, given in zip(records, clips, strict=True):
+        record["traces"] = {METRIC[axis]: trace.astype("f4") for axis, trace in given["traces"].items()}
+        record["metrics"] = {key: np.float64(value) for key, value in record["metrics"].items()}
+    tables = table_of_records(records, DENSE, "clips"), read_table(CLEAN, DENSE, "gt", "")
+    assert scored_lines(Scores.of(*tables, ThresholdsFile.parse("").base)) == score(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ("a.mp4", r"clips\[1\] is a str"),
+        (clip(fps="5"), r"clips\[1\] has `fps` '5'"),
+        (clip(traces={"mean_jerk_mps3": np.zeros((2, 2))}), r"clips\[1\] has a mean_jerk_mps3 trace that is not"),
+    ],
+)
+def test_a_bad_record_in_memory_is_named_by_its_position(record, message):
+    with pytest.raises(InputError, match=message):
+        table_of_records([clip(), record], DENSE, "clips")
 
 
 @pytest.mark.parametrize(

@@ -75,3 +75,10 @@ def test_an_archive_with_more_members_than_a_plain_zip_can_count():
         for number in range(66_000):
             archive.writestr(f"{number}.npy", member.getvalue())
     assert Archive(file.getvalue(), "t.npz").get("65999").tolist() == [1]
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_every_version_of_the_npy_format_is_read(version):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive, archive.open("x.npy", "w") as member:
+        np.lib.format.write_array(member, np.arange(3.0), version)
+    assert Archive(file.getvalue(), "t.npz").get("x").tolist() == [0, 1, 2]
