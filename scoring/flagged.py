@@ -1,6 +1,7 @@
 """The flagged share: the percentage of a clip's segments that lie above what real footage reaches."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,14 @@ class Flags:
     segments: Segments
     is_flagged: Bools  # for each segment
     pct: Floats  # for each clip; NaN if it has no share
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(
+            Segments.join([part.segments for part in parts]),
+            np.concatenate([part.is_flagged for part in parts]),
+            np.concatenate([part.pct for part in parts]),
+        )
 
     def ranges(self) -> list[list[list[int]] | None]:
         """For each clip, the first and last frame of its flagged segments. None if it has no share."""

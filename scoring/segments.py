@@ -1,6 +1,7 @@
 """Clips cut into segments of a few frames, each with one value for jerk and one for rigidity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,13 @@ class Segments:
     last_frame: Ints
     values: Floats  # SEGMENT_AXES x segments; NaN where the segment has no finite frame, or its clip no measurement
     is_measured: Bools  # SEGMENT_AXES x clips: whether any segment of the clip has a value
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        """The clips of each part are numbered on from those of the part before."""
+        first_clips = np.cumsum([0, *(part.is_measured.shape[1] for part in parts)])
+        parts = [replace(part, clip=part.clip + first) for part, first in zip(parts, first_clips, strict=False)]
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts], -1) for column in fields(cls)))
 
 
 def segments_of(table: ClipTable, band: Band, thresholds: Thresholds) -> Segments:

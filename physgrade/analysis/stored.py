@@ -96,6 +96,12 @@ def scored_cell(
     )
 
 
+def lost_tables(cell: str) -> SetupError:
+    return SetupError(
+        f"What {cell} was scored from is gone from the output folder, or damaged. Run `physgrade score --force` first."
+    )
+
+
 def why_stale(record: CellRecord) -> str | None:
     if not record.stale:
         return None

@@ -22,6 +22,7 @@ _COMMANDS = {
     "compare": "Hold each method against the baseline, on the same episodes.",
     "diff": "Say which clips moved between two runs, and why.",
     "whatif": "Show what other thresholds would do, without writing anything.",
+    "calibrate": "Print a thresholds file that is fitted to real footage, or to people's ratings.",
     "measure": "Turn robot poses into cells that can be scored.",
 }
 

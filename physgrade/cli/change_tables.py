@@ -23,8 +23,8 @@ def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Ta
             else str(cell.new_n_clips),
             *(f"{count:,}" for count in (len(cell.clips), cell.n_worse, cell.n_better)),
             arrow(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
-            _shares(cell.old_pct_flagged, cell.new_pct_flagged),
-            _shares(cell.old_gt_pct_flagged, cell.new_gt_pct_flagged),
+            percent_change(cell.old_pct_flagged, cell.new_pct_flagged),
+            percent_change(cell.old_gt_pct_flagged, cell.new_gt_pct_flagged),
             ", ".join(f"{cause.kind} {footnotes.marks([cause.text])}" for cause in cell.causes),
             footnotes.marks(cell.caveats),
         ]
@@ -40,7 +40,7 @@ def clips_table(cells: list[CellChange]) -> Table:
         [
             clip.video,
             arrow(clip.old, clip.new),
-            _shares(clip.old_pct_flagged, clip.new_pct_flagged),
+            percent_change(clip.old_pct_flagged, clip.new_pct_flagged),
             ", ".join(f"{axis} {arrow(*levels)}" for axis, levels in clip.axes.items()),
             ", ".join(clip.causes),
         ]
@@ -50,7 +50,7 @@ def clips_table(cells: list[CellChange]) -> Table:
     return Table(first_of("Clips that moved", len(clips)), header, rows, left=(0, 3, 4))
 
 
-def _shares(old: float | None, new: float | None) -> str:
+def percent_change(old: float | None, new: float | None) -> str:
     return percent(new) if old == new else arrow(percent(old), percent(new))
 
 

@@ -1,5 +1,6 @@
 """Output folders made from synthetic clips whose levels are chosen."""
 
+from physgrade.scoring.thresholds_file import DEFAULTS_TEXT
 from physgrade.store.output import OutputFolder
 from tests.trees import DENSE, clip, run_flow, write_folder
 
@@ -21,6 +22,6 @@ def write_cells(source, cells, real=None):
 
 def scored(tmp_path, cells, real=None, thresholds="", **flags):
     write_cells(tmp_path / "source", cells, real)
-    (tmp_path / "thresholds.toml").write_text(thresholds)
+    (tmp_path / "thresholds.toml").write_text(thresholds or DEFAULTS_TEXT)
     run_flow(tmp_path / "source", tmp_path / "scores", thresholds=tmp_path / "thresholds.toml", **flags)
     return OutputFolder(tmp_path / "scores")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from physgrade.analysis.cells import ScoredCell
-from physgrade.analysis.stored import CLIP_COLUMNS, current_cells, notes_on, scored_cell
+from physgrade.analysis.stored import CLIP_COLUMNS, current_cells, lost_tables, notes_on, scored_cell
 from physgrade.analysis.whatif.effects import WhatIf, what_if
-from physgrade.errors import InputError, SetupError
+from physgrade.errors import InputError
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.names import BASELINE_METHOD
 from physgrade.scoring.summary import summarise
@@ -29,7 +29,7 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
     for record in sorted(status.cells, key=lambda record: (record.scores and record.scores.gt_table) or ""):
         cell, values = old[record.cell], thresholds.for_cell(record.cell)
         if cell and (not cell.thresholds or (cell.row["band_source"] and not cell.real)):
-            raise _lost(out, record.cell)
+            raise lost_tables(record.cell)
         if not cell or not record.scores or record.state in ("failed", "missing"):
             set_back.append(record.cell)
             continue
@@ -38,7 +38,7 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
         if values.hash == cell.signature["thresholds"]:
             new[record.cell] = replace(cell, stale=None) if record.change == THRESHOLDS_CHANGED else cell
         elif (generated := tables.load(record.scores.table)) is None:
-            raise _lost(out, record.cell)
+            raise lost_tables(record.cell)
         else:
             try:
                 last = _reusing_control(Scores.of(generated, cell.read_real(), values), last)
@@ -71,9 +71,3 @@ def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell
     cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real, old.read_clips)
     _ = cell.real  # read now, while its table is at hand
     return cell
-
-
-def _lost(out: OutputFolder, cell: str) -> SetupError:
-    return SetupError(
-        f"What {cell} was scored from is gone from {out.root}, or damaged. Run `physgrade score --force` first."
-    )

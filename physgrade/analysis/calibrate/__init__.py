@@ -1,0 +1,1 @@
+"""Thresholds from real footage, and from people's ratings."""
