@@ -1,1 +1,1 @@
-"""Prefect flows."""
+"""The Prefect flows. Start reading at score.py."""

@@ -2,26 +2,23 @@
 
 from typing import Any
 
-from prefect import flow
 from prefect.client.schemas import State
-from prefect.futures import wait
-from prefect.states import Completed, Failed
-from prefect.task_runners import ThreadPoolTaskRunner
 
-from physgrade.tasks.measure import MeasureRequest, Measuring, counts_text, measure_cell
-
-_OPTIONS: dict[str, Any] = {
-    "task_runner": ThreadPoolTaskRunner(max_workers=64),  # they only wait for the workers
-    "persist_result": False,
-}
+from physgrade.flows.fan_out import FanOut
+from physgrade.flows.runner import final_state, or_errors, pipeline
+from physgrade.kinematics.measured_cell import counts_text
+from physgrade.progress import Ended, announce
+from physgrade.store.output import OutputFolder
+from physgrade.tasks.measure import MeasureRequest, measure_cell, plan_measuring, write_measured
 
 
-@flow(name="physgrade-measure", **_OPTIONS)
+@pipeline("physgrade-measure")
 def measure(request: MeasureRequest) -> State[Any]:
     """Measures the cells whose poses or robot changed. The state's result is the outcome of every cell."""
-    run = Measuring(request)
-    with run.opened():
-        wait([measure_cell.submit(run, cell) for cell in run.to_measure])
-    # Failed tasks alone would leave the flow Completed.
-    ending = Failed if any(outcome.error for outcome in run.outcomes) else Completed
-    return ending(message=counts_text(run.outcomes), data=run.outcomes)
+    with OutputFolder(request.out).locked(), FanOut(request.workers) as fan_out:
+        plan = plan_measuring(request)
+        cells = {job.cell: fan_out.submit(measure_cell, job, after=plan) for job in plan.jobs}
+        outcomes = write_measured(plan, or_errors(cells))
+    announce(Ended(outcomes))
+    counts = counts_text(outcomes)
+    return final_state(counts if any(outcome.error for outcome in outcomes) else None, counts, outcomes)

@@ -1,54 +1,52 @@
-"""The main job: list, plan, score, publish, report."""
+"""The main job: find, fetch, plan, score, write, push, report."""
 
-from contextlib import ExitStack
 from typing import Any
 
-from prefect import flow
 from prefect.client.schemas import State
-from prefect.futures import wait
-from prefect.states import Completed, Failed
-from prefect.task_runners import ThreadPoolTaskRunner
-from prefect.utilities.timeout import timeout
+from prefect.futures import PrefectFuture
 
-from physgrade.errors import DeadlineError
-from physgrade.tasks.report import leave_artifacts, notify_of_state, url_of_this_run
+from physgrade.flows.fan_out import FanOut
+from physgrade.flows.runner import final_state, or_errors, pipeline, recorded_run
+from physgrade.jobs import Job, ScoredCell
+from physgrade.tasks.fetch import fetch_run
+from physgrade.tasks.find import find_runs
+from physgrade.tasks.plan import Plan, plan_run
+from physgrade.tasks.publish import asset_of, push_results
+from physgrade.tasks.report import finish_run, report
 from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
-from physgrade.tasks.scoring import find_cells, push, submit_cell
-
-_OPTIONS: dict[str, Any] = {
-    "task_runner": ThreadPoolTaskRunner(max_workers=8),  # they only download, and wait for the workers
-    "persist_result": False,
-    "on_failure": [notify_of_state],
-    "on_crashed": [notify_of_state],
-}
+from physgrade.tasks.score import score_cell, score_clips, split_cell
+from physgrade.tasks.write import write_results
 
 
-@flow(name="physgrade-score", **_OPTIONS)
+@pipeline("physgrade-score")
 def score(request: Request) -> State[Any]:
     """Scores the cells that changed, and pushes the results if asked to."""
-    # In this order the deadline covers the wait for the folder, and the run still gets to record that it passed.
-    with ExitStack() as held, timeout(request.deadline_s, DeadlineError):
-        run = held.enter_context(Run.joined(request))
-        run.record.flow_run_url = url_of_this_run()
-        find_cells(run)
-        wait([submit_cell(run, cell) for cell in run.plan.to_score])
-        run.land()
+    with recorded_run(request) as start, FanOut(request.workers, request.dask) as fan_out:
+        found = find_runs(request, start)
+        fetched = {
+            name: fan_out.submit(fetch_run, name, run, found.source, found.tables, after=found)
+            for name, run in found.unread.items()
+        }
+        plan = plan_run(found, or_errors(fetched))
+        cells = {job.cell: _submit_cell(job, plan, fan_out) for job in plan.jobs}
+        results = write_results(plan, or_errors(cells))
+        pushed = None
         if request.push:
-            push(run, return_state=True)  # a failure is in the record, and is reported with the rest
-        run.finish()
-        leave_artifacts(run.record)
-    # Failed tasks alone would leave the flow Completed.
-    return Failed(message=trouble) if (trouble := run.record.trouble) else Completed(message=run.record.counts_text)
+            pushed = push_results.with_options(assets=[asset_of(results)])(results, return_state=True)
+        finished = finish_run(results, or_errors(pushed))
+    report(finished)
+    return final_state(finished.record.trouble, finished.record.counts_text)
 
 
-def score_by_hand(request: Request) -> State[Any]:
-    """For the command line. Prefect would import FastAPI only to record the parameter, a tenth of a quiet run."""
-    by_hand = flow(name=score.name, description=score.description, **_OPTIONS)(lambda: score.fn(request))
-    return by_hand(return_state=True)
+def _submit_cell(job: Job, plan: Plan, fan_out: FanOut) -> PrefectFuture[ScoredCell]:
+    if job.error or not plan.clips_per_task:
+        return fan_out.submit(score_cell, job, [], None, after=plan)
+    split = fan_out.submit(split_cell, job, plan.clips_per_task, after=plan).result()
+    clips = [fan_out.submit(score_clips, batch, after=split) for batch in split.batches]
+    return fan_out.submit(score_cell, job, or_errors(clips), split.began, after=split)
 
 
-@flow(name="physgrade-retry", **_OPTIONS)
+@pipeline("physgrade-retry")
 def retry(request: Request, cells: list[str] | None = None) -> State[Any]:
     """Reruns the failed cells, or those that `cells` names."""
     changes = {"cells": cells, "force": True} if cells else {"only_failed": True}

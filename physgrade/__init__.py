@@ -1,1 +1,43 @@
-"""What people touch: the commands and the monitor."""
+"""Grades the physics of generated robot videos: which clips break it, how badly, and at which frames.
+
+Each name is imported when it is first used, so that importing physgrade is quick and changes nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from physgrade.api.analyses import compare, diff, whatif
+    from physgrade.api.pipelines import RunResult, measure, score
+    from physgrade.api.tables import Scores, load
+    from physgrade.errors import PhysgradeError
+
+__all__ = [
+    "PhysgradeError",
+    "RunResult",
+    "Scores",
+    "compare",
+    "diff",
+    "load",
+    "measure",
+    "score",
+    "whatif",
+]
+
+_MODULES = {
+    "api.analyses": ("compare", "diff", "whatif"),
+    "api.pipelines": ("RunResult", "measure", "score"),
+    "api.tables": ("Scores", "load"),
+    "errors": ("PhysgradeError",),
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

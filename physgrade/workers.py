@@ -8,8 +8,8 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 import loky
 
@@ -22,32 +22,67 @@ MOST_WORKERS_BY_DEFAULT = 8
 DASK_CONNECT_S = 10
 _WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
 
-# A large cell looks like a leak to loky, which then only replaces the idle worker.
-warnings.filterwarnings("ignore", "A worker was restarted")
 
+class Workers:
+    """The seam between the tasks and the machines. Nothing starts until it is needed, and `close` ends every wait."""
 
-class Workers(Protocol):
-    def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]: ...
+    def __init__(self, count: int | None = None, dask_address: str | None = None) -> None:
+        self._count, self._dask_address = count, dask_address
+        self._pool: _LocalPool | _DaskPool | None = None
+        self._closed: Future[Any] = Future()
+
+    def start(self) -> None:
+        if self._pool is None:
+            count = self._count or min(loky.cpu_count(), MOST_WORKERS_BY_DEFAULT)
+            self._pool = _DaskPool(self._dask_address) if self._dask_address else _LocalPool(count)
+
+    def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        """On a worker, once `start` was called. The arguments and the result are pickled."""
+        assert self._pool
+        return self._result_of(self._pool.submit(work, *arguments))
+
+    def run_on_thread(self, work: Callable[..., T], *arguments: Any) -> T:
+        """In this process, for a download. One that hangs is left behind, and keeps no task from ending."""
+
+        def call() -> None:
+            try:
+                result.set_result(work(*arguments))
+            except BaseException as error:
+                result.set_exception(error)
+
+        result: Future[T] = Future()
+        threading.Thread(target=call, daemon=True).start()
+        return self._result_of(result)
 
     def close(self) -> None:
         """Abandons whatever is unfinished."""
+        self._closed.set_result(None)
+        if self._pool:
+            self._pool.close()
+
+    def _result_of(self, future: Future[T]) -> T:
+        wait([future, self._closed], return_when=FIRST_COMPLETED)
+        if self._closed.done():
+            raise PhysgradeError("the run was stopped.")
+        return future.result()
 
 
-def open_workers(n_jobs: int, count: int | None = None, dask_address: str | None = None) -> Workers:
-    if dask_address:
-        return DaskWorkers(dask_address)
-    return LocalWorkers(max(1, min(n_jobs, count or min(loky.cpu_count(), MOST_WORKERS_BY_DEFAULT))))
-
-
-class LocalWorkers:
+class _LocalPool:
     """A death breaks a whole pool, so few jobs are in it at once, and each of those is then tried alone."""
 
     def __init__(self, count: int) -> None:
+        # A large cell looks like a leak to loky, which then only replaces the idle worker.
+        warnings.filterwarnings("ignore", "A worker was restarted")
         self._count = count
         self._feeders = ThreadPoolExecutor(3 * count)
         self._lock, self._alone = threading.Lock(), threading.Lock()
         self._pools: list[loky.ProcessPoolExecutor] | None = []
-        self._shared = self._new_pool(count)
+        try:
+            self._shared = self._new_pool(count)
+        except OSError as error:
+            raise SetupError(
+                f"The worker processes cannot start: {error.strerror}. Check the limits of this machine."
+            ) from None
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._feeders.submit(self._run, work, *arguments)
@@ -106,7 +141,7 @@ def _release() -> str:
     return f"physgrade {version('physgrade')} (rules {RULES_VERSION})"
 
 
-class DaskWorkers:
+class _DaskPool:
     """The cluster's workers must have physgrade installed and see the same paths."""
 
     def __init__(self, address: str) -> None:

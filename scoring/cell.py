@@ -18,6 +18,14 @@ from physgrade.scoring.thresholds import Thresholds
 
 
 @dataclass(frozen=True)
+class Reference:
+    """What real footage sets for a cell besides its band. With these few numbers, a clip can be scored alone."""
+
+    has_ground_truth: bool
+    marks: Floats  # for each axis, the size above which an event is beyond the ground truth
+
+
+@dataclass(frozen=True)
 class Scores:
     """A table of clips, judged. Each part is worked out when it is first asked for."""
 
@@ -26,6 +34,7 @@ class Scores:
     band: Band
     control: "Scores | None" = None  # the ground truth, judged by the same rules
     is_control: bool = False
+    given_reference: Reference | None = None  # A part of a cell has this in place of the whole ground truth.
 
     @classmethod
     def of(cls, generated: ClipTable, real: ClipTable | None, thresholds: Thresholds) -> Self:
@@ -48,7 +57,7 @@ class Scores:
         return scores
 
     def part(self, start: int, stop: int) -> "Scores":
-        return Scores(self.table.part(start, stop), self.thresholds, self.band, self.control)
+        return Scores(self.table.part(start, stop), self.thresholds, self.band, given_reference=self.reference)
 
     @cached_property
     def grades(self) -> Grades:
@@ -72,10 +81,16 @@ class Scores:
         return find_events(self.table, self.traced, self.band, self.thresholds)
 
     @cached_property
-    def marks(self) -> Floats:
+    def reference(self) -> Reference:
         if self.is_control:
-            return marks_of(self.events, self.traced, self.thresholds)
-        return self.control.marks if self.control else np.full(len(AXES), np.nan)
+            return Reference(True, marks_of(self.events, self.traced, self.thresholds))
+        if self.control:
+            return self.control.reference
+        return self.given_reference or Reference(False, np.full(len(AXES), np.nan))
+
+    @property
+    def marks(self) -> Floats:
+        return self.reference.marks
 
     def is_beyond_gt(self, events: Events) -> Bools:
         return events.size > self.marks[events.axis]
@@ -116,7 +131,7 @@ class Scores:
             return f"the clip is at {self.table.fps[clip]:g} fps and its ground truth at {self.band.fps:g}"
         if self.band.jerk_mps3 == 0:
             return "the ground truth's median jerk is 0"
-        return "the ground truth has no jerk values" if self.control or self.is_control else "no ground truth"
+        return "the ground truth has no jerk values" if self.reference.has_ground_truth else "no ground truth"
 
 
 def ground_truth_folder(cell: str, lender: str) -> str:

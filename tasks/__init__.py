@@ -1,1 +1,1 @@
-"""Thin Prefect tasks, and the Prefect-free work behind them."""
+"""The Prefect tasks, each from frozen values to a value. They run on threads, and hand CPU work to the workers."""

@@ -1,110 +1,94 @@
-"""The Prefect task that measures a cell, and the run that such tasks share."""
+"""The tasks that turn poses into raw files."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
-
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
 
 from physgrade.errors import InputError, PhysgradeError, cause_of
-from physgrade.kinematics.measured_cell import CellFolder, Receipt
-from physgrade.kinematics.pose_cells import find_pose_cells
-from physgrade.kinematics.robot import load_robot
+from physgrade.kinematics.measured_cell import CellFolder, Outcome, Receipt
+from physgrade.kinematics.pose_cells import PoseFile, find_pose_cells
+from physgrade.kinematics.robot import Robot, load_robot
 from physgrade.kinematics.work import blank_receipt, stage_cell
+from physgrade.progress import Stage, Step, announce
 from physgrade.store.output import OutputFolder
-from physgrade.tasks.fan_out import Observer
-from physgrade.workers import Workers, open_workers
+from physgrade.tasks.common import log, step
+from physgrade.tasks.request import MeasureRequest
+from physgrade.values import Value
+from physgrade.wording import counted
+from physgrade.workers import Workers
+
+__all__ = ["MeasureRequest", "measure_cell", "plan_measuring", "write_measured"]
 
 
-class MeasureRequest(BaseModel):
-    model_config = ConfigDict(arbitrary_types_allowed=True)
-
-    poses: Path
-    robot: Path
-    out: Path
-    force: bool = False
-    workers: int | None = None
-    observer: SkipJsonSchema[Observer] = Field(default_factory=Observer, exclude=True, repr=False)
-
-
-@dataclass(frozen=True)
-class Outcome:
+class MeasureJob(Value, frozen=True):
     cell: str
-    state: Literal["measured", "reused", "failed"]
-    receipt: Receipt | None  # None if nothing was written
-    error: str | None = None
+    files: list[PoseFile]
+    robot: Robot
+    receipt: Receipt  # signed, but still blank
+    out: OutputFolder
 
 
-class Measuring:
-    """One run on one output folder. Within `opened`: `measure_cell` for each cell of `to_measure`."""
-
-    _workers: Workers
-
-    def __init__(self, request: MeasureRequest) -> None:
-        self._request, self._out = request, OutputFolder(request.out)
-        self._robot, self._cells = load_robot(request.robot), find_pose_cells(request.poses)
-        self._outcomes: dict[str, Outcome] = {}
-        self.to_measure: dict[str, Receipt] = {}
-
-    @contextmanager
-    def opened(self) -> Iterator[None]:
-        """Takes the folder's lock, finds what changed, and has workers ready for it."""
-        self._out.acquire(self._request.observer.waiting)
-        try:
-            self._plan()
-            with closing(open_workers(len(self.to_measure), self._request.workers)) as self._workers:
-                yield
-        finally:
-            self._out.release()
-
-    @property
-    def outcomes(self) -> list[Outcome]:
-        return [self._outcomes.get(cell) or Outcome(cell, "failed", None, "its task was lost.") for cell in self._cells]
-
-    def measure_cell(self, cell: str) -> None:
-        staged = self._out.scratch / uuid.uuid4().hex
-        try:
-            with self._out.writing():
-                job = self._workers.submit(stage_cell, self._cells[cell], self._robot, self.to_measure[cell], staged)
-                CellFolder(self._out.root / cell).land(staged, receipt := job.result())
-        except Exception as error:
-            cause = str(error) if isinstance(error, PhysgradeError) else cause_of(error)
-            self._outcomes[cell] = Outcome(cell, "failed", None, cause)
-            raise
-        finally:
-            self._request.observer.done(cell)
-        self._conclude(cell, "measured", receipt)
-        if receipt.error:
-            raise InputError(receipt.error)
-
-    def _plan(self) -> None:
-        for cell, files in self._cells.items():
-            folder, wanted = CellFolder(self._out.root / cell), blank_receipt(files, self._robot)
-            found = folder.receipt()
-            if found and found.signature == wanted.signature and not self._request.force and folder.holds(found):
-                self._conclude(cell, "reused", found)
-            else:
-                self.to_measure[cell] = wanted
-        if self.to_measure:
-            self._request.observer.planned(len(self.to_measure))
-
-    def _conclude(self, cell: str, state: Literal["measured", "reused"], receipt: Receipt) -> None:
-        self._outcomes[cell] = Outcome(cell, "failed" if receipt.error else state, receipt, receipt.error)
+class MeasurePlan(Value, frozen=True):
+    out: OutputFolder
+    reused: list[Outcome]
+    jobs: list[MeasureJob]
 
 
-@task(task_run_name="{cell}", cache_policy=NO_CACHE, persist_result=False)
-def measure_cell(run: Measuring, cell: str) -> None:
-    run.measure_cell(cell)
+class MeasuredCell(Value, frozen=True):
+    receipt: Receipt
+    staged: Path  # It mirrors the output folder.
+    replaced: list[str]  # our earlier files, by their paths in the output folder
 
 
-def counts_text(outcomes: list[Outcome]) -> str:
-    states = [outcome.state for outcome in outcomes]
-    return (
-        f"Cells: {states.count('measured')} measured, {states.count('reused')} reused, {states.count('failed')} failed"
-    )
+class NoGoodClipError(InputError):
+    """The cell's task fails, but its files are still written, since their records say why each clip failed."""
+
+    def __init__(self, measured: MeasuredCell) -> None:
+        super().__init__(measured.receipt.error)
+        self.measured = measured
+
+
+@step("plan")
+def plan_measuring(request: MeasureRequest) -> MeasurePlan:
+    robot, plan = load_robot(request.robot), MeasurePlan(OutputFolder(request.out), [], [])
+    for cell, files in find_pose_cells(request.poses).items():
+        folder, wanted = CellFolder(plan.out.root / cell), blank_receipt(files, robot)
+        found = folder.receipt()
+        if found and found.signature == wanted.signature and not request.force and folder.holds(found):
+            plan.reused.append(Outcome.of(cell, "reused", found))
+        else:
+            plan.jobs.append(MeasureJob(cell, files, robot, wanted, plan.out))
+    announce(Stage(f"measuring {counted(len(plan.jobs), 'cell')}", len(plan.jobs)))
+    return plan
+
+
+@step("{job.cell}")
+def measure_cell(job: MeasureJob, workers: Workers) -> MeasuredCell:
+    staged = job.out.scratch / uuid.uuid4().hex
+    try:
+        with job.out.writing():
+            receipt = workers.run(stage_cell, job.files, job.robot, job.receipt, staged / job.cell)
+            replaced = CellFolder(job.out.root / job.cell).replaceable(receipt)
+            CellFolder(staged / job.cell).write(receipt)
+    finally:
+        announce(Step())
+    measured = MeasuredCell(receipt, staged, [f"{job.cell}/{path}" for path in replaced])
+    if receipt.error:
+        raise NoGoodClipError(measured)
+    log(f"{job.cell}: measured {counted(sum(receipt.n_clips.values()), 'clip')}.")
+    return measured
+
+
+@step("write")
+def write_measured(plan: MeasurePlan, cells: Mapping[str, MeasuredCell | Exception]) -> list[Outcome]:
+    outcomes = list(plan.reused)
+    for cell, result in cells.items():
+        measured = result.measured if isinstance(result, NoGoodClipError) else result
+        if isinstance(measured, MeasuredCell):
+            with plan.out.writing():
+                plan.out.put_in_place(measured.staged, remove=measured.replaced)
+            outcomes.append(Outcome.of(cell, "measured", measured.receipt))
+        else:
+            cause = str(measured) if isinstance(measured, PhysgradeError) else cause_of(measured)
+            outcomes.append(Outcome(cell, "failed", None, cause))
+    return sorted(outcomes, key=lambda outcome: outcome.cell)

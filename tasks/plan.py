@@ -1,100 +1,80 @@
-"""Which cells a run must score, and what it will say of all the others."""
+"""Deciding which cells to score, and how finely to fan them out."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
 
-from physgrade.errors import SetupError
-from physgrade.scoring.names import matches
-from physgrade.scoring.thresholds_file import ThresholdsFile
-from physgrade.sources.inputs import CellInputs, Listing
-from physgrade.store.output import OutputFolder
-from physgrade.store.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, StoredScores, now
-from physgrade.tasks.request import Request
-from physgrade.versions import RULES_VERSION
+from physgrade.errors import PhysgradeError
+from physgrade.jobs import Job
+from physgrade.planning import Decisions, decide
+from physgrade.sources.runs import CellTables, RunContents, cells_in
+from physgrade.store.output import OutputFolder, scored_path, summary_path
+from physgrade.store.records import RunRecord
+from physgrade.store.running import save_stage
+from physgrade.tasks.common import log, step
+from physgrade.tasks.find import Found
+from physgrade.values import Value
+from physgrade.wording import counted
 
-FORCED = "--force"
-
-
-@dataclass(frozen=True)
-class Plan:
-    to_score: dict[str, str]  # the reason, by cell
-    settled: list[CellRecord]  # reused, missing, and those that this run leaves alone
-
-    def before_scoring(self, known: dict[str, CellRecord]) -> list[CellRecord]:
-        """What is true of the folder if the run gets no further."""
-        waiting = [
-            old.model_copy(update={"selected": False, "stale": bool(old.scores), "change": change})
-            if change != FORCED
-            else old.model_copy(update={"selected": False})
-            for cell, change in self.to_score.items()
-            if (old := known.get(cell))
-        ]
-        return sorted(self.settled + waiting, key=lambda cell: cell.cell)
+# Prefect spends about 12 ms on a task, so beyond this many clips a task for each would be most of the run.
+MOST_CLIP_TASKS = 500
 
 
-def make_plan(
-    request: Request, listing: Listing, known: dict[str, CellRecord], thresholds: ThresholdsFile, out: OutputFolder
-) -> Plan:
-    def is_selected(cell: str) -> bool:
-        has_failed = cell in known and known[cell].state == "failed"
-        return (not request.cells or matches(cell, request.cells)) and (has_failed or not request.only_failed)
+class Plan(Value, frozen=True):
+    found: Found
+    record: RunRecord
+    decisions: Decisions
+    jobs: tuple[Job, ...]
+    clips_per_task: int | None  # None gives each cell one task
+    staged: Path  # It mirrors the output folder, and takes the new files until all are ready.
 
-    def change_in(cell: str) -> str | None:
-        scores = known[cell].scores if cell in known else None
-        return _change(listing.cells[cell], scores, thresholds.for_cell(cell).hash, out)
 
-    for glob in request.cells:
-        if not any(matches(cell, [glob]) for cell in (*listing.cells, *known)):
-            raise SetupError(f"--cells {glob!r} matches no cell. Their names look like {next(iter(listing.cells))}.")
-    with ThreadPoolExecutor(4) as threads:
-        changes = dict(zip(listing.cells, threads.map(change_in, listing.cells), strict=True))
-
-    plan = Plan({}, [])
-    for cell in sorted({*listing.cells, *known}):
-        old, selected, change = known.get(cell), is_selected(cell), changes.get(cell)
-        if cell in changes and selected and (change or request.force):
-            plan.to_score[cell] = change or FORCED
-        elif old is None:
-            continue
-        elif cell not in changes:
-            plan.settled.append(mark_failed(cell, old, "missing", "it is no longer in the source.", selected=selected))
-        elif old.state == "failed" and change:
-            plan.settled.append(old.model_copy(update={"selected": False}))
-        else:
-            since = (old.since or now()) if change else None
-            plan.settled.append(
-                CellRecord(
-                    cell=cell,
-                    state="reused",
-                    selected=selected,
-                    stale=bool(change),
-                    change=change,
-                    since=since,
-                    scores=old.scores,
-                )
-            )
+@step("plan")
+def plan_run(found: Found, fetched: Mapping[str, RunContents | Exception]) -> Plan:
+    plan = make_plan(found, fetched)
+    n_cells, n_clips = len(plan.jobs), sum(job.n_clips for job in plan.jobs)
+    save_stage(OutputFolder(found.request.out), plan.record, f"scoring {counted(n_cells, 'cell')}", n_cells)
+    log(f"To score: {counted(n_cells, 'cell')} of {plan.record.n_listed}, with {counted(n_clips, 'clip')}.")
     return plan
 
 
-def mark_failed(cell: str, old: CellRecord | None, state: str, error: str, **more: object) -> CellRecord:
-    """A cell that failed or went missing keeps its last good files, marked stale."""
-    scores = old.scores if old else None
-    since = old.since if old and old.state == state else now()
-    fields = {"cell": cell, "state": state, "error": error, "stale": bool(scores), "since": since, "scores": scores}
-    return CellRecord.model_validate(fields | more)
+def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> Plan:
+    """Once the plan stands, the folder remembers its settings. The run records are left alone."""
+    out, thresholds = OutputFolder(found.request.out), found.setup.thresholds
+    cells = cells_in(found.listing, fetched, out.tables)
+    decisions = decide(cells, found.known, found.selection, thresholds, out)
+    out.require_nothing_newer(decisions.to_score)
+    found.setup.remember(out)
+
+    staged = out.scratch / uuid.uuid4().hex  # A killed run's Dask workers may still write to theirs.
+    jobs = tuple(
+        Job(
+            cell=cell,
+            reason=str(change),
+            n_clips=cells[cell].n_clips,
+            thresholds=thresholds.for_cell(cell),
+            cache=out.tables,
+            table=cells[cell].table,
+            gt_table=cells[cell].gt_table,
+            scored_file=staged / scored_path(cell),
+            summary_file=staged / summary_path(cell),
+            error=_why_it_must_fail(cell, cells[cell], out),
+        )
+        for cell, change in decisions.to_score.items()
+    )
+    is_small = sum(job.n_clips for job in jobs if not job.error) <= MOST_CLIP_TASKS
+    facts = {
+        "cells": decisions.before_scoring(found.known),
+        "n_listed": len(cells),
+        "warnings": found.record.warnings + thresholds.warnings(cells),
+    }
+    clips_per_task = found.request.clips_per_task or (1 if is_small else None)
+    return Plan(found, found.record.model_copy(update=facts), decisions, jobs, clips_per_task, staged)
 
 
-def _change(inputs: CellInputs, scores: StoredScores | None, thresholds_hash: str, out: OutputFolder) -> str | None:
-    if scores is None:
-        return "never scored"
-    if scores.signature.rules != RULES_VERSION:
-        return RULES_CHANGED
-    if not scores.table:
-        return "the record of its inputs is lost"
-    if scores.table != inputs.pred.key:
-        return "its inputs changed"
-    if scores.gt_table != (inputs.gt.key if inputs.gt else None):
-        return "its ground truth changed"
-    if scores.signature.thresholds != thresholds_hash:
-        return THRESHOLDS_CHANGED
-    return None if out.holds(inputs.cell, scores) else OUTPUTS_ALTERED
+def _why_it_must_fail(cell: str, inputs: CellTables, out: OutputFolder) -> str | None:
+    try:
+        out.require_writable(cell)
+    except PhysgradeError as error:
+        return str(error)
+    return inputs.error

@@ -1,9 +1,17 @@
 """Everything that one run is asked to do. It is the flows' parameter, so it never holds a secret."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError, model_validator
+
+from physgrade.errors import SetupError
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import Destination
+from physgrade.store.settings import Settings
+from physgrade.store.setup import Setup
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -11,7 +19,7 @@ _AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().ab
 class Request(BaseModel):
     """The fields are the flags of `physgrade score`, and then what only the service sets."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     source: str | None = None
     out: _AbsolutePath
@@ -20,6 +28,7 @@ class Request(BaseModel):
     revision: str | None = None
     gt: _AbsolutePath | None = None
     force: bool = False
+    replace: bool = False
     clips_per_task: PositiveInt | None = None
     workers: PositiveInt | None = None
     dask: str | None = None
@@ -39,3 +48,35 @@ class Request(BaseModel):
         if not self.push and (flags := [name for name in ("to", "branch", "pr", "public") if getattr(self, name)]):
             raise ValueError(f"--{flags[0]} has no effect without --push. Add --push, or leave it out.")
         return self
+
+    @property
+    def destination(self) -> Destination | None:
+        return Destination(to=self.to, branch=self.branch, pr=self.pr, public=self.public) if self.push else None
+
+    def read_setup(self) -> Setup:
+        """Fills in what the output folder remembers, and reads the thresholds file."""
+        out = OutputFolder(self.out)
+        settings = Settings.resolve(out, self.source, self.revision, self.gt, self.thresholds)
+        return Setup.read(out, settings, self.keep_last_valid_thresholds)
+
+
+class MeasureRequest(BaseModel):
+    """The fields are the arguments of `physgrade measure`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    poses: _AbsolutePath
+    robot: _AbsolutePath
+    out: _AbsolutePath
+    force: bool = False
+    workers: PositiveInt | None = None
+
+
+def validated(model: type[Model], **fields: object) -> Model:
+    """Makes a request, and words a bad field as a SetupError."""
+    try:
+        return model(**fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = "".join(f"{part}: " for part in problem["loc"][:1])
+        raise SetupError(where + problem["msg"].removeprefix("Value error, ")) from None

@@ -28,6 +28,7 @@ os.environ.update(
     PREFECT_HOME=str(_HOME / "prefect"),
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+    PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
     DO_NOT_TRACK="1",
     HF_HOME=str(_HOME / "huggingface"),
     HF_ENDPOINT=DEAD_URL,
@@ -39,37 +40,56 @@ os.environ.update(
 PHYSGRADE = str(Path(sys.executable).with_name("physgrade"))
 
 
-@pytest.fixture(scope="session")
-def prefect_server(request):
-    """The API URL of a real server, shared by all tests."""
-    from physgrade.service.ports import listen
+def pytest_configure(config):
+    """All tests share one real Prefect server, which the process that pytest starts in keeps up."""
+    if given := getattr(config, "workerinput", {}).get("prefect") or config.getoption("prefect"):
+        os.environ["PREFECT_API_URL"] = given
+        return
+    from physgrade.service.ports import listen, url_of
+
+    listener, stack = listen(0, ""), ExitStack()
+    os.environ["PREFECT_API_URL"] = f"{url_of(listener)}/api"
     from physgrade.service.server import own_server
 
-    if running := request.config.getoption("prefect"):
-        yield running
-        return
-    with own_server(listen(0, ""), _HOME / "shared-server", temporary=False) as (api_url, _):
-        yield api_url
+    config.add_cleanup(stack.close)
+    stack.enter_context(own_server(listener, _HOME / "shared-server", temporary=False))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["prefect"] = os.environ["PREFECT_API_URL"]
+
+
+def pytest_sessionfinish():
+    if "prefect.flow_engine" in sys.modules:
+        from physgrade.service.session import send_what_is_queued
+
+        send_what_is_queued()
+
+
+@pytest.fixture(scope="session")
+def prefect_server():
+    """The shared server's API URL."""
+    return os.environ["PREFECT_API_URL"]
 
 
 @pytest.fixture
 def prefect_client(prefect_server):
     from prefect.client.orchestration import SyncPrefectClient
-    from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    with temporary_settings({PREFECT_API_URL: prefect_server}), SyncPrefectClient(prefect_server) as client:
+    with SyncPrefectClient(prefect_server) as client:
         yield client
 
 
 @pytest.fixture
-def physgrade(prefect_server, tmp_path):
+def physgrade(tmp_path):
     """Runs the installed command in `tmp_path`, against the shared server, and checks its exit code."""
 
     def run(*arguments, code=0, env=None):
         done = subprocess.run(
             [PHYSGRADE, *map(str, arguments)],
             cwd=tmp_path,
-            env=_environment({"PREFECT_API_URL": prefect_server} | (env or {})),
+            env=_environment(env or {}),
             capture_output=True,
             text=True,
             timeout=300,
@@ -82,14 +102,14 @@ def physgrade(prefect_server, tmp_path):
 
 
 @pytest.fixture
-def served(prefect_server, tmp_path):
+def served(tmp_path):
     """Starts `physgrade serve` with the given arguments in `tmp_path`, and gives a `Served` once it is up."""
     from tests.served import Served
 
     with ExitStack() as stack:
 
         def start(*arguments, env=None):
-            environment = _environment({"PREFECT_API_URL": prefect_server} | (env or {}))
+            environment = _environment(env or {})
             return stack.enter_context(Served([PHYSGRADE, "serve", *map(str, arguments)], tmp_path, environment))
 
         yield start
@@ -97,6 +117,7 @@ def served(prefect_server, tmp_path):
 
 def _environment(changes):
     """None unsets a variable."""
+    changes = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": None} | changes
     return {name: value for name, value in (os.environ | changes).items() if value is not None}
 
 
@@ -146,3 +167,27 @@ def run_module():
 def pytest_addoption(parser):
     parser.addoption("--prefect", help="the API URL of a scratch Prefect server that is up, to save starting one")
     parser.addoption("--kills", type=int, default=4, help="how many runs the test of hard faults kills")
+
+
+@pytest.fixture
+def in_prefect(prefect_client, out):
+    """The newest run as the server has it, once all is recorded: the flow run, its tasks by name, its artifacts."""
+    from prefect.client.schemas import filters
+
+    from physgrade.store import history
+    from physgrade.store.output import OutputFolder
+    from tests.served import wait_for
+
+    def read():
+        flow_run_id = history.latest_run(OutputFolder(out)).flow_run_id
+        of_run = filters.FlowRunFilter(id={"any_": [flow_run_id]})
+
+        def ended():
+            tasks = {task.name: task for task in prefect_client.read_task_runs(flow_run_filter=of_run)}
+            return "report" in tasks and all(task.state and task.state.is_final() for task in tasks.values()) and tasks
+
+        tasks = wait_for(ended, "the tasks' states")
+        artifacts = {artifact.key: artifact.data for artifact in prefect_client.read_artifacts(flow_run_filter=of_run)}
+        return prefect_client.read_flow_run(flow_run_id), tasks, artifacts
+
+    return read

@@ -2,19 +2,23 @@
 
 import io
 import json
-from contextlib import suppress
+import logging
+from contextlib import contextmanager
+from contextvars import Context
 from pathlib import Path
 
 import numpy as np
 
+from physgrade.progress import Stage
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.formats import read_table
 from physgrade.scoring.records import scored_lines
 from physgrade.scoring.summary import summarise
 from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
 from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
 
 SETUP = "single_arm/output/multiview/ctrlworld/makovian"
 DENSE, SVG1, PISA = (f"{method}/{SETUP}" for method in ("dense", "svg1", "pisa"))
@@ -91,21 +95,43 @@ def scores_of(clips, real=None, thresholds=""):
 
 
 def run_flow(source, out, **flags):
-    """The steps of the flow, with real workers. Gives the run's record. Tests of the flow itself use the command."""
+    """Runs the real flow in this process, on the shared server. Gives the run's record, or raises what stopped it."""
+    from physgrade.flows.score import score
+
     request = Request(source=source and str(source), out=out, **{"workers": 1} | flags)
-    with Run(request) as run:
-        run.prepare()
-        for cell in run.plan.to_score:
-            with suppress(Exception):  # as a task would, it leaves the cause in the record
-                for batch in run.fan_out.batches.get(cell, []):
-                    run.fan_out.score_clips(batch)
-                run.score_cell(cell)
-        run.land()
-        if request.push:
-            with suppress(Exception):
-                run.push()
-        run.finish()
-    return run.record
+    state = score(request, return_state=True)
+    if isinstance(error := state.result(raise_on_failure=False, _sync=True), BaseException):
+        raise error
+    return history.latest_run(OutputFolder(request.out))
+
+
+@contextmanager
+def at_stage(doing, action):
+    """Calls `action` once, on the flow's thread, when a run announces a stage that begins with those words."""
+
+    def notice(record):
+        if isinstance(stage := record.news, Stage) and stage.doing.startswith(doing):
+            logger.removeFilter(notice)
+            Context().run(action)  # A flow that it calls is then no subflow.
+        return True
+
+    logger = logging.getLogger("physgrade.progress")
+    logger.setLevel(logging.DEBUG)
+    logger.addFilter(notice)
+    try:
+        yield
+        assert notice not in logger.filters, f"no run came to {doing!r}"
+    finally:
+        logger.removeFilter(notice)
+
+
+class InThisProcess:
+    """Stands where the workers do, when a task is called as a plain function."""
+
+    def run(self, work, *arguments):
+        return work(*arguments)
+
+    run_on_thread = run
 
 
 def states(record):

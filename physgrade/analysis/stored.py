@@ -106,7 +106,7 @@ def why_stale(record: CellRecord) -> str | None:
     if not record.stale:
         return None
     setbacks = {"failed": "it failed when it was last scored", "missing": "it is no longer in the source"}
-    return setbacks.get(record.state) or record.change or "it needs scoring again"
+    return setbacks.get(record.state) or str(record.change or "it needs scoring again")
 
 
 def notes_on(status: Status) -> list[str]:

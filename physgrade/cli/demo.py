@@ -23,6 +23,6 @@ def demo(
     source, out = folder.absolute() / "synthetic", OutputFolder(folder / "scores")
     write_sample(source)
     say(f"Made a synthetic sample in {shown_path(source)}. Its numbers are random, and say nothing of any model.\n")
-    code = run_and_report(ScoreFlags(out=out.root, force=True, clips_per_task=1).request(str(source)), verbose)
+    code = run_and_report(ScoreFlags(out=out.root, force=True).request(str(source)), verbose)
     say(f"\nTo open the result, run:\n{command('ui', out)}")
     return code

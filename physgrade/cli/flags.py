@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from physgrade.errors import SetupError
-
 if TYPE_CHECKING:
     from physgrade.tasks.request import Request
 
@@ -43,8 +41,10 @@ class ScoreFlags:
     """The folder with the ground truth's raw files, for a source of one cell."""
     force: bool = False
     """Score cells that have not changed, too."""
+    replace: bool = False
+    """Replace scores that a run would otherwise refuse to replace. Its refusal says what would be lost."""
     clips_per_task: Count = None
-    """Fan out finer than a task a cell."""
+    """How many clips one Prefect task scores. By default one; in a run of over 500 clips, a whole cell."""
     workers: Count = None
     """How many processes score. By default one a core, and at most 8."""
     dask: str | None = None
@@ -61,11 +61,6 @@ class ScoreFlags:
     """Make a new dataset public, or let a private source's scores go to a public one."""
 
     def request(self, source: str | None) -> "Request":
-        from pydantic import ValidationError
+        from physgrade.tasks.request import Request, validated
 
-        from physgrade.tasks.request import Request
-
-        try:
-            return Request(source=source, **asdict(self))
-        except ValidationError as error:
-            raise SetupError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+        return validated(Request, source=source, **asdict(self))

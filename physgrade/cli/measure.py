@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -12,7 +12,7 @@ from physgrade.errors import require_extra
 from physgrade.wording import counted
 
 if TYPE_CHECKING:
-    from physgrade.tasks.measure import Outcome
+    from physgrade.kinematics.measured_cell import Outcome
 
 _MOST_FAILED_CLIPS = 3  # shown for each cell
 
@@ -34,21 +34,16 @@ def measure(
     require_extra("pinocchio", "measure")
     from physgrade.cli.progress import ProgressBar
     from physgrade.kinematics.pose_cells import find_pose_cells
-    from physgrade.service.session import prefect_session
+    from physgrade.service.supervisor import run_measuring
+    from physgrade.tasks.request import MeasureRequest
 
     poses, robot, out = poses.expanduser(), robot.expanduser(), out.expanduser()
     # Both are read before Prefect starts, so that a slip is refused at once.
     find_pose_cells(poses)
     _describe_robot(robot)
-    with ProgressBar("Measuring") as progress, prefect_session(verbose):
-        from physgrade.flows.measure import measure as measure_flow
-        from physgrade.tasks.measure import MeasureRequest
-
-        request = MeasureRequest(poses=poses, robot=robot, out=out, force=force, workers=workers, observer=progress)
-        state: Any = measure_flow(request, return_state=True)
-        outcomes = state.result(raise_on_failure=False)
-        if isinstance(outcomes, BaseException):
-            raise outcomes
+    request = MeasureRequest(poses=poses, robot=robot, out=out, force=force, workers=workers)
+    with ProgressBar() as progress:
+        outcomes = run_measuring(request, progress.show, verbose)
     _report(outcomes, out)
     return 1 if any(outcome.error for outcome in outcomes) else 0
 
@@ -66,7 +61,7 @@ def _describe_robot(path: Path) -> None:
 
 
 def _report(outcomes: list["Outcome"], out: Path) -> None:
-    from physgrade.tasks.measure import counts_text
+    from physgrade.kinematics.measured_cell import counts_text
 
     receipts = [outcome.receipt for outcome in outcomes if outcome.receipt]
     n_clips = sum(sum(receipt.n_clips.values()) for receipt in receipts)

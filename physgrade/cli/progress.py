@@ -4,18 +4,16 @@ import sys
 from typing import TYPE_CHECKING, Self
 
 from physgrade.cli.terminal import note
-from physgrade.tasks.fan_out import Observer
-from physgrade.wording import counted
+from physgrade.progress import News, Notice, Stage, Step
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-class ProgressBar(Observer):
-    """On a terminal, a bar that vanishes when it is done. In a log, one line."""
+class ProgressBar:
+    """On a terminal, a bar that vanishes when it is done. In a log, a line for each stage that has work to do."""
 
-    def __init__(self, doing: str = "Scoring") -> None:
-        self._doing = doing
+    def __init__(self) -> None:
         self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
@@ -27,14 +25,13 @@ class ProgressBar(Observer):
                 progress.SpinnerColumn(),
                 "{task.description}",
                 progress.BarColumn(),
-                progress.MofNCompleteColumn(),
+                progress.TaskProgressColumn(),
                 progress.TimeElapsedColumn(),
-                "{task.fields[also]}",
                 console=Console(stderr=True),
                 transient=True,
                 refresh_per_second=5,
             )
-            self._task = self._bar.add_task("Looking for changes", total=None, also="")
+            self._task = self._bar.add_task("Starting Prefect", total=None)
             self._bar.start()
         return self
 
@@ -42,19 +39,14 @@ class ProgressBar(Observer):
         if self._bar:
             self._bar.stop()
 
-    def waiting(self) -> None:
-        note("Another run is using the output folder. Waiting for it to end.")
-
-    def planned(self, n_cells: int) -> None:
-        if self._bar:
-            self._bar.update(self._task, description=f"{self._doing} cells", total=n_cells)
-        else:
-            note(f"{self._doing} {counted(n_cells, 'cell')}.")
-
-    def done(self, cell: str) -> None:
-        if self._bar:
-            self._bar.advance(self._task)
-
-    def busy(self, doing: str) -> None:
-        if self._bar:
-            self._bar.update(self._task, also=doing and f"{doing}…")
+    def show(self, news: News) -> None:
+        match news:
+            case Notice(text):
+                note(text)
+            case Stage(doing, n_steps) if self._bar:
+                self._bar.remove_task(self._task)
+                self._task = self._bar.add_task(doing.capitalize(), total=n_steps or None)
+            case Stage(doing, n_steps) if n_steps:
+                note(f"{doing.capitalize()}.")
+            case Step() if self._bar:
+                self._bar.advance(self._task)

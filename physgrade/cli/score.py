@@ -19,18 +19,12 @@ def score(source: Source = None, /, *, flags: ScoreFlags | None = None, verbose:
 def run_and_report(request: "Request", verbose: bool) -> int:
     from physgrade.cli.progress import ProgressBar
     from physgrade.cli.report import report_run
-    from physgrade.service.session import prefect_session
-    from physgrade.tasks.run import Run
+    from physgrade.service.supervisor import run_scoring
+    from physgrade.store.catalog import catalog_of
+    from physgrade.store.output import OutputFolder
 
-    with ProgressBar() as progress, Run(request, progress) as run:
-        run.prepare()  # before Prefect loads, so that the workers score meanwhile
-        progress.busy("starting Prefect")
-        with prefect_session(verbose):
-            progress.busy("")
-            from physgrade.flows.score import score_by_hand
-
-            state = score_by_hand(request)
-            if not run.record.finished:
-                state.result()  # raises what stopped the flow
-    report_run(run.record, run.catalog.cells, run.out)
-    return 1 if run.record.trouble else 0
+    with ProgressBar() as progress:
+        record = run_scoring(request, progress.show, verbose)
+    out = OutputFolder(request.out)
+    report_run(record, catalog_of(out, record).cells, out)
+    return 1 if record.trouble else 0

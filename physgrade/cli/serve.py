@@ -50,21 +50,22 @@ def serve(
     from physgrade.service.session import load_prefect
 
     request = (flags or ScoreFlags()).request(source)
+    if request.replace:
+        raise SetupError("--replace would switch the guards off every night. Give it once, to `physgrade score`.")
     _set_notify_url(notify)
     with ExitStack() as stack:
         monitor = stack.enter_context(listen(port, "--port"))
         prefect = None if load_prefect(verbose) else stack.enter_context(listen(prefect_port, "--prefect-port"))
 
-        from physgrade.cli.progress import ProgressBar
         from physgrade.monitor.app import create_app
         from physgrade.service.service import Schedule, Service
-        from physgrade.service.start import claimed
+        from physgrade.service.start import lock_service_folder
         from physgrade.store.output import OutputFolder
 
         schedule = Schedule(cron, timezone)
         schedule.next_time()
         request = request.model_copy(update={"deadline_s": deadline_hours * 3600})
-        request, is_up_to_date = stack.enter_context(claimed(request, ProgressBar()))
+        request, is_up_to_date = stack.enter_context(lock_service_folder(request))
         service = Service(request, schedule, _log)
         app = create_app(OutputFolder(request.out), videos, service.control.start_retry)
         note("Starting the service.")

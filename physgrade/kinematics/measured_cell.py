@@ -1,12 +1,15 @@
 """A measured cell on disk: its raw files, and the receipt that says what they were made from."""
 
 import os
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from physgrade.errors import InputError
-from physgrade.scoring.names import RAW_FILES, RESULTS
+from physgrade.scoring.names import RAW_FILES
 from physgrade.store.files import file_hash, write_atomically
 from physgrade.store.output import read_model
 from physgrade.versions import FORMAT_VERSION
@@ -24,7 +27,7 @@ class Receipt(BaseModel):
     failures: dict[str, list[str]] = {}  # by role
     warnings: list[str] = []
     files: dict[str, str] = {}  # the hash of each, by its path below the cell
-    replaces: dict[str, str] = {}  # earlier files of ours, which a killed run may have left in place
+    replaces: dict[str, str] = {}  # earlier files of ours, which a killed run of release 0.1.0 left in place
 
     @property
     def error(self) -> str | None:
@@ -33,6 +36,25 @@ class Receipt(BaseModel):
             if len(failures) == self.n_clips.get(role):
                 return f"none of its {'ground-truth' if role == 'gt' else 'generated'} clips could be measured."
         return None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run of `measure` did with a cell."""
+
+    cell: str
+    state: Literal["measured", "reused", "failed"]
+    receipt: Receipt | None  # None if nothing was written
+    error: str | None = None
+
+    @classmethod
+    def of(cls, cell: str, state: Literal["measured", "reused"], receipt: Receipt) -> Self:
+        return cls(cell, "failed" if receipt.error else state, receipt, receipt.error)
+
+
+def counts_text(outcomes: list[Outcome]) -> str:
+    counts = Counter(outcome.state for outcome in outcomes)
+    return f"Cells: {counts['measured']} measured, {counts['reused']} reused, {counts['failed']} failed"
 
 
 class CellFolder:
@@ -46,30 +68,16 @@ class CellFolder:
     def holds(self, receipt: Receipt) -> bool:
         return all(file_hash(self._folder / path) == digest for path, digest in receipt.files.items())
 
-    def land(self, staged: Path, receipt: Receipt) -> None:
-        """Moves the files in. `score` sees the old cell, no cell, or the new one, wherever this is killed.
-
-        That is because a cell is a folder with pred/results.jsonl, and that file goes first and comes last.
-        """
-        ours = self._replaceable(receipt)
-        self._write(receipt.model_copy(update={"signature": "", "replaces": ours}))
-        for path in reversed(_results_last(ours)):
-            (self._folder / path).unlink()
-        for path in _results_last(receipt.files):
-            (self._folder / path).parent.mkdir(exist_ok=True)
-            (staged / path).replace(self._folder / path)
-        self._write(receipt)
-
-    def _replaceable(self, receipt: Receipt) -> dict[str, str]:
+    def replaceable(self, receipt: Receipt) -> list[str]:
         """The files that are there and that we wrote. Nobody else's is ever removed or written over."""
         earlier = self.receipt()
         known = [receipt.files, *([earlier.files, earlier.replaces] if earlier else [])]
-        ours = {}
+        ours = []
         for path in _RAW_PATHS:
             if not os.path.lexists(self._folder / path):
                 continue
             if (digest := file_hash(self._folder / path)) and any(files.get(path) == digest for files in known):
-                ours[path] = digest
+                ours.append(path)
             elif path in receipt.files or path.startswith("pred/"):
                 raise InputError(
                     f"{path} is in the output folder already, and `measure` did not write it as it is now. "
@@ -77,9 +85,5 @@ class CellFolder:
                 )
         return ours
 
-    def _write(self, receipt: Receipt) -> None:
+    def write(self, receipt: Receipt) -> None:
         write_atomically(self._folder / RECEIPT, receipt.model_dump_json(indent=2).encode(), b"\n")
-
-
-def _results_last(files: dict[str, str]) -> list[str]:
-    return sorted(files, key=lambda path: (path.endswith(RESULTS), path))

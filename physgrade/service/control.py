@@ -11,8 +11,7 @@ from prefect.events import Event
 
 from physgrade.deployments.definitions import THRESHOLDS_EVENT, Definition, event_resource
 from physgrade.errors import TransientError
-
-_BEGUN = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+from physgrade.tasks.dead_runs import BEGUN, end_run
 
 
 class Control:
@@ -34,9 +33,9 @@ class Control:
     def end_begun_runs(self, state: State[Any]) -> list[FlowRun]:
         """For when their processes are known to be dead."""
         with _client() as client:
-            runs = self._runs(client, _BEGUN)
+            runs = self._runs(client, BEGUN)
             for run in runs:
-                client.set_flow_run_state(run.id, state.fresh_copy(), force=True)
+                end_run(client, run.id, state)
         return runs
 
     def drop_queued_runs(self) -> None:

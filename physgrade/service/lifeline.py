@@ -13,7 +13,7 @@ from typing import Any
 @contextmanager
 def child_process(module: str, argument: str, grace_s: float, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """Runs a module that calls `end_with_parent`. On the way out it gets `grace_s` to end by itself."""
-    # -P keeps the working folder, which may have a tasks.py of its own, off the import path.
+    # -P keeps the working folder, whose files could shadow any module, off the import path.
     command = [sys.executable, "-P", "-m", module, argument]
     # In a session of its own it gets no Ctrl-C, so that the parent can stop things in order.
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True, **options) as child:

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from subprocess import Popen
@@ -41,6 +41,7 @@ _TEMPORARY = {
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
 }
+_DATABASE_URL_NAMES = ("PREFECT_SERVER_DATABASE_CONNECTION_URL", "PREFECT_API_DATABASE_CONNECTION_URL")
 
 
 def server_home() -> Path:
@@ -49,7 +50,9 @@ def server_home() -> Path:
 
 
 @contextmanager
-def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator[tuple[str, "Popen[bytes]"]]:
+def own_server(
+    listener: socket.socket, home: Path, temporary: bool, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[tuple[str, "Popen[bytes]"]]:
     """Gives the API's URL once it answers, and the process. The child takes the listener over."""
     url, log = url_of(listener), home / "server.log"
     environment = (
@@ -59,12 +62,14 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
         | get_current_settings().to_environment_variables(exclude_unset=True)
         | dict(os.environ)
         | {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{url}/api"}
+        # This server deletes old runs, so it must never open a database that the user's profile names.
+        | dict.fromkeys(_DATABASE_URL_NAMES, f"sqlite+aiosqlite:///{home / 'prefect.db'}")
     )
     with ExitStack() as stack:
         try:
             home.mkdir(parents=True, exist_ok=True, mode=0o700)
             starting = stack.enter_context(FileLock(home / "start.lock"))  # or two starts might both migrate it
-            if temporary and not os.environ.get("PREFECT_HOME"):
+            if temporary:
                 _drop_large_database(home)
             output = stack.enter_context(log.open("wb"))
         except OSError as error:
@@ -74,6 +79,7 @@ def own_server(listener: socket.socket, home: Path, temporary: bool) -> Iterator
             child = stack.enter_context(
                 child_process("physgrade.service.server_process", str(listener.fileno()), 10, **options)
             )
+        meanwhile()
         _await_answer(f"{url}/api/health", log)
         starting.release()
         yield f"{url}/api", child

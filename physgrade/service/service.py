@@ -18,6 +18,7 @@ from prefect.states import Cancelled, Crashed
 
 from physgrade.deployments.definitions import definitions, label_of
 from physgrade.errors import PhysgradeError, SetupError, TransientError
+from physgrade.flows.runner import without_password
 from physgrade.notify import notify
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.service.control import Control
@@ -85,7 +86,7 @@ class Service:
                 next_run=self._schedule.next_time(),
                 thresholds=self._request.thresholds,
                 monitor_url=monitor_url,
-                prefect_url=str(get_current_settings().ui_url),
+                prefect_url=without_password(str(get_current_settings().ui_url)),
             )
             self._record.write(self._out)
             yield self._record
@@ -113,7 +114,7 @@ class Service:
 
     @contextmanager
     def _runner_process(self) -> Iterator["subprocess.Popen[bytes]"]:
-        # Prefect puts the working folder first on the import path, where a user's tasks.py would shadow ours.
+        # Prefect puts the working folder first on the import path, where a user's files could shadow any module.
         (empty := self._out.store / "empty").mkdir(exist_ok=True)
         heard, ready = os.pipe()
         environment = os.environ | get_current_settings().to_environment_variables(exclude_unset=True)

@@ -1,10 +1,14 @@
-"""Connecting to Prefect: the user's server if one is set, or else a temporary one."""
+"""Connecting to Prefect: the user's server if one is set, or else a temporary one.
+
+These functions change the whole process, so only the processes of the service and of a supervised flow call them.
+"""
 
 import gc
 import os
+import pkgutil
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from urllib.parse import urlsplit
 
 from physgrade.errors import SetupError
 
@@ -15,6 +19,7 @@ _NO_TELEMETRY = {
 }
 _TASK_LEVEL = "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL"
 _CONSOLE_LEVEL = "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"
+_LOOPBACK = "127.0.0.1,localhost,::1"
 
 
 def load_prefect(verbose: bool) -> str | None:
@@ -22,39 +27,39 @@ def load_prefect(verbose: bool) -> str | None:
     for name, value in _NO_TELEMETRY.items():
         os.environ.setdefault(name, value)
     if not verbose and "PREFECT_LOGGING_LEVEL" not in os.environ:
-        os.environ.setdefault(_CONSOLE_LEVEL, "CRITICAL")  # the logs still reach the server
-        os.environ.setdefault(_TASK_LEVEL, "WARNING")  # a line for each good cell would bury the failed ones
-    gc.disable()  # The import makes millions of objects and no garbage; this halves its time.
-    try:
-        import prefect.flow_engine
+        os.environ.setdefault(_CONSOLE_LEVEL, "CRITICAL")  # The logs still reach the server.
+        os.environ.setdefault(_TASK_LEVEL, "WARNING")  # A line for each task would bury those for the cells.
+    _keep_proxies_off_loopback()
+    with _without_garbage_collection():
         import prefect.settings
-    finally:
-        gc.freeze()
-        gc.enable()
     return prefect.settings.get_current_settings().api.url
 
 
 @contextmanager
 def connected_to(api_url: str, has_ui: bool = True) -> Iterator[None]:
-    """For a server of our own. A proxy must not come between us and it."""
     from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
 
-    for name in ("no_proxy", "NO_PROXY"):
-        os.environ[name] = ",".join(filter(None, [os.environ.get(name, os.environ.get(name.swapcase())), "127.0.0.1"]))
     with temporary_settings({PREFECT_API_URL: api_url, PREFECT_UI_URL: api_url.removesuffix("/api") if has_ui else ""}):
         yield
 
 
 def require_answer() -> None:
-    """Of the user's own server."""
-    from prefect.client.orchestration import get_client
+    """Raises SetupError if the user's Prefect server does not answer, or does not let us in."""
+    import httpx
 
-    with get_client(sync_client=True) as client:
+    from physgrade.flows.fan_out import impatient_client
+    from physgrade.flows.runner import without_password
+
+    with impatient_client() as client:
+        shown = without_password(str(client.api_url))
         try:
-            client.hello().raise_for_status()
+            client.hello()
         except Exception as error:
-            address = urlsplit(str(client.api_url))
-            shown = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (401, 403):
+                raise SetupError(
+                    f"The Prefect server at {shown} needs a login, and yours is missing or wrong. "
+                    "Set PREFECT_API_AUTH_STRING to its user:password, or PREFECT_API_KEY for Prefect Cloud."
+                ) from None
             raise SetupError(
                 f"No Prefect server answers at {shown} ({type(error).__name__}). "
                 "Start it, or correct or unset PREFECT_API_URL."
@@ -62,24 +67,51 @@ def require_answer() -> None:
 
 
 @contextmanager
-def prefect_session(verbose: bool = False) -> Iterator[None]:
-    """Flows can be imported and called within it."""
+def prefect_session(verbose: bool, preload: str) -> Iterator[None]:
+    """Flows can be called within it. `preload` names one, which is imported while a temporary server starts."""
+
+    def import_flow() -> None:
+        with _without_garbage_collection():
+            pkgutil.resolve_name(preload)
+
     with ExitStack() as stack:
         if load_prefect(verbose):
+            import_flow()
             require_answer()
         else:
             from physgrade.service.ports import listen
             from physgrade.service.server import own_server, server_home
 
-            api_url, _ = stack.enter_context(own_server(listen(0, "PREFECT_API_URL"), server_home(), temporary=True))
+            server = own_server(listen(0, "PREFECT_API_URL"), server_home() / "temporary", True, meanwhile=import_flow)
+            api_url, _ = stack.enter_context(server)
             stack.enter_context(connected_to(api_url, has_ui=False))
-            stack.callback(_send_what_is_queued)
         yield
 
 
-def _send_what_is_queued() -> None:
+def send_what_is_queued() -> None:
+    """Prefect sends task states and logs from background threads."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=10)
-    EventsWorker.drain_all(timeout=10)
+    APILogWorker.drain_all(timeout=60)
+    EventsWorker.drain_all(timeout=60)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Importing Prefect makes millions of objects and no garbage, and this halves its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _keep_proxies_off_loopback() -> None:
+    for name in ("no_proxy", "NO_PROXY"):
+        given = os.environ.get(name) or os.environ.get(name.swapcase())
+        os.environ[name] = "*" if given == "*" else ",".join(filter(None, [given, _LOOPBACK]))
+    # httpx refuses to make any client, even one for loopback, while a proxy has a scheme that it does not know.
+    for name in [name for name in os.environ if name.lower() in ("all_proxy", "http_proxy", "https_proxy")]:
+        os.environ[name] = re.sub(r"^socks(4a?)?://", "socks5://", os.environ[name], flags=re.IGNORECASE)

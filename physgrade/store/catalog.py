@@ -72,11 +72,13 @@ class Catalog:
         options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
         return orjson.dumps({"format_version": FORMAT_VERSION, "cells": cells}, option=options)
 
+    def cells_table(self) -> pa.Table:
+        return pa.Table.from_pylist(list(self.cells.values()), schemas.CELLS)
+
     def files(self) -> dict[str, bytes]:
-        cells = pa.Table.from_pylist(list(self.cells.values()), schemas.CELLS)
         return {
             MANIFEST: self.manifest(),
-            CELLS: _write(cells),
+            CELLS: _write(self.cells_table()),
             CLIPS: _write(self.clips),
             REAL_CLIPS: _write(self.real_clips),
         }

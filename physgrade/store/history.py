@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from physgrade.errors import SetupError
 from physgrade.store.files import write_atomically
@@ -59,15 +60,16 @@ def as_they_finish(out: OutputFolder) -> Callable[[], Iterator[RunRecord]]:
     return finished
 
 
-def next_record(out: OutputFolder, previous: RunRecord | None, trigger: str) -> RunRecord:
+def next_record(out: OutputFolder, previous: RunRecord | None, trigger: str, facts: dict[str, Any]) -> RunRecord:
     """Until a run has looked at its source, it can only pass on what the one before it knew."""
-    record = RunRecord(id=max(run_ids(out), default=0) + 1, trigger=trigger, started=now())
+    record = RunRecord(id=max(run_ids(out), default=0) + 1, trigger=trigger, started=now(), **facts)
     if previous:
         record.source, record.gt, record.catalog = previous.source, previous.gt, previous.catalog
         record.thresholds_file, record.thresholds_hash = previous.thresholds_file, previous.thresholds_hash
-        record.failed_push = previous.id if previous.push_error else None if previous.push else previous.failed_push
-        record.n_listed = previous.n_listed
-        record.cells = [cell.model_copy(update={"selected": False}) for cell in previous.cells]
+        if not previous.push or previous.push_error:
+            record.failed_push = previous.id if previous.push or previous.destination else previous.failed_push
+        record.n_listed, record.regressions = previous.n_listed, previous.regressions
+        record.cells = [cell.model_copy(update={"selected": False, "pending": False}) for cell in previous.cells]
     return record
 
 

@@ -1,10 +1,12 @@
 """The output folder: where things are in it, its lock, and changing many of its files as one step."""
 
+import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +15,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from physgrade.errors import PhysgradeError, SetupError, require_known_format
-from physgrade.store.files import file_hash, sha256
+from physgrade.scoring.names import RESULTS
+from physgrade.store.files import file_hash, sha256, write_atomically
 from physgrade.store.records import RunRecord, StoredScores
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -21,6 +24,8 @@ Model = TypeVar("Model", bound=BaseModel)
 CATALOG_FOLDER = "physgrade"
 MANIFEST, CELLS, CLIPS, REAL_CLIPS = "manifest.json", "cells.parquet", "clips.parquet", "real_clips.parquet"
 CATALOG_FILES = (MANIFEST, CELLS, CLIPS, REAL_CLIPS)  # format 1 lacks the last
+_REMOVALS = ".removals.json"
+_LOGGER = logging.getLogger(__name__)
 
 
 def scored_path(cell: str) -> str:
@@ -57,47 +62,50 @@ class OutputFolder:
                 f"Cannot write to {self.root}: {error.strerror}. Mend that and run again, or choose another --out."
             ) from None
 
-    def acquire(self, on_wait: Callable[[], None]) -> None:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         """Waits for any other run, then finishes or clears what a killed one left."""
-        with self.writing(), ExitStack() as undo:
-            self.store.mkdir(parents=True, exist_ok=True)
-            try:
-                self._lock.acquire(timeout=0.5)
-            except Timeout:
-                on_wait()
-                self._lock.acquire(poll_interval=0.2)
-            undo.callback(self._lock.release)
-            shutil.rmtree(self.scratch, ignore_errors=True)
-            self.scratch.mkdir(exist_ok=True)
-            self._finish_landing()
-            undo.pop_all()
-
-    def release(self) -> None:
-        shutil.rmtree(self.scratch, ignore_errors=True)
-        self._lock.release()
+        with ExitStack() as held:
+            with self.writing():
+                self.store.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(self._lock.acquire(timeout=0.5))
+                except Timeout:
+                    _LOGGER.warning("Another run is using the output folder. Waiting for it to end.")
+                    held.enter_context(self._lock.acquire(poll_interval=0.2))
+                held.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                self.scratch.mkdir(exist_ok=True)
+                self._finish_landing()
+            yield
 
     def is_busy(self) -> bool:
         return is_held(Path(self._lock.lock_file))
 
-    def land(self, staged: Path) -> None:
-        """Moves every file below `staged` to the same place below the root.
+    def put_in_place(self, staged: Path, remove: Sequence[str] = ()) -> None:
+        """Deletes the files in `remove`, and moves every file below `staged` to the same place below the root.
 
-        The first rename commits. If the process dies after it, the next run moves the rest.
+        The first rename commits. If the process dies after it, the next run does the rest.
         """
+        if remove:
+            write_atomically(staged / _REMOVALS, orjson.dumps(remove))
         staged.rename(self._landing)
         self._finish_landing()
 
     def _finish_landing(self) -> None:
-        def move(staged: Path) -> None:
-            (target := self.root / staged.relative_to(self._landing)).mkdir(parents=True, exist_ok=True)
-            for name in folders[staged]:
-                (staged / name).replace(target / name)
+        def move(path: str) -> None:
+            (target := self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self._landing / path).replace(target)
 
-        folders = {Path(folder): names for folder, _, names in os.walk(self._landing) if names}
-        records = {self._landing / self.runs.relative_to(self.root)}
-        with ThreadPoolExecutor(4) as threads:  # replacing a file waits for the disk
-            list(threads.map(move, folders.keys() - records))
-            list(threads.map(move, folders.keys() & records))  # after the files that they describe
+        if (removals := self._landing / _REMOVALS).exists():
+            for path in sorted(orjson.loads(removals.read_bytes()), key=_landing_rank, reverse=True):
+                (self.root / path).unlink(missing_ok=True)
+            removals.unlink()
+        start = len(str(self._landing)) + 1
+        paths = [f"{folder}/{name}"[start:] for folder, _, names in os.walk(self._landing) for name in names]
+        with ThreadPoolExecutor(4) as threads:  # Replacing a file waits for the disk.
+            for _, of_one_rank in groupby(sorted(paths, key=_landing_rank), _landing_rank):
+                list(threads.map(move, of_one_rank))
         shutil.rmtree(self._landing, ignore_errors=True)
 
     def require_writable(self, cell: str) -> None:
@@ -130,6 +138,13 @@ class OutputFolder:
     def summary(self, cell: str) -> dict[str, Any] | None:
         """None if it is absent or damaged."""
         return read_versioned(self.root / summary_path(cell))
+
+
+def _landing_rank(path: str) -> int:
+    """Some files tell a reader that others are there. They arrive last, and are removed first."""
+    if path.startswith(".physgrade/runs/") or path.endswith(f"/pred/{RESULTS}"):
+        return 2
+    return 1 if path.endswith(f"/{RESULTS}") else 0
 
 
 def is_held(lock: Path) -> bool:

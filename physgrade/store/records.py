@@ -2,23 +2,54 @@
 
 from collections import Counter
 from datetime import UTC, datetime
+from enum import Enum
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
+from physgrade.store.regressions import Regression
 from physgrade.versions import FORMAT_VERSION
 from physgrade.wording import counted
 
 CellState = Literal["scored", "reused", "failed", "missing"]
 Outcome = Literal["running", "completed", "failed", "interrupted"]
-RULES_CHANGED, THRESHOLDS_CHANGED = "the rules changed", "the thresholds changed"
-OUTPUTS_ALTERED = "its outputs are missing or altered"
 _MOST_NAMES = 20
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+class Change(Enum):
+    """Why a cell needs scoring. The code is what gets stored, and `str` gives the explanation."""
+
+    NEW = "new"
+    RULES = "rules"
+    UNKNOWN_INPUTS = "unknown-inputs"
+    INPUTS = "inputs"
+    GROUND_TRUTH = "ground-truth"
+    THRESHOLDS = "thresholds"
+    OUTPUTS = "outputs"
+    FORCED = "forced"
+
+    def __str__(self) -> str:
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Change.NEW: "never scored",
+    Change.RULES: "the rules changed",
+    Change.UNKNOWN_INPUTS: "the record of its inputs is lost",
+    Change.INPUTS: "its inputs changed",
+    Change.GROUND_TRUTH: "its ground truth changed",
+    Change.THRESHOLDS: "the thresholds changed",
+    Change.OUTPUTS: "its outputs are missing or altered",
+    Change.FORCED: "--force",
+}
+# Format 1 stored these very sentences, so one that is reworded above must stay here as it was.
+_CHANGE_IN_FORMAT_1 = {text: change for change, text in _EXPLANATIONS.items()}
 
 
 class Signature(BaseModel):
@@ -47,10 +78,20 @@ class CellRecord(BaseModel):
     selected: bool = True  # False if this run left the cell alone, and only carries its state on
     error: str | None = None
     stale: bool = False  # the files on disk are from older inputs or thresholds
-    change: str | None = None  # why it needed scoring, or still does
+    change: Annotated[Change, BeforeValidator(lambda text: _CHANGE_IN_FORMAT_1.get(text, text))] | None = None
+    pending: bool = False  # the run was about to score it, when this record was saved
     since: datetime | None = None  # when it became failed, missing or stale
     flow_run_url: str | None = None  # of the run in which it last failed
     scores: StoredScores | None = None
+
+
+class Destination(BaseModel, frozen=True):
+    """Where a run is asked to push: the flags of the same names."""
+
+    to: str | None = None
+    branch: str | None = None
+    pr: bool = False
+    public: bool = False
 
 
 class Push(BaseModel):
@@ -71,6 +112,7 @@ class RunRecord(BaseModel):
     started: datetime
     finished: datetime | None = None
     outcome: Outcome = "running"
+    doing: str | None = None  # while it runs, such as "scoring 3 cells"
     error: str | None = None  # of the run as a whole
     warnings: list[str] = []
     source: str = ""
@@ -79,12 +121,15 @@ class RunRecord(BaseModel):
     thresholds_file: Path | None = None
     thresholds_hash: str = ""
     selection: list[str] = []
+    flow_run_id: UUID | None = None
     flow_run_url: str | None = None
+    destination: Destination | None = None  # None if the run was not asked to push
     push: Push | None = None
     failed_push: int | None = None  # the earlier run that tried to push last, if that failed
     n_listed: int = 0  # cells in the source, also those that no run has scored yet
     catalog: dict[str, str] = {}  # the hashes of the manifest and the two tables, by file name
     cells: list[CellRecord] = []
+    regressions: list[Regression] = []  # all that still stand, also those of earlier runs
 
     @property
     def counts(self) -> Counter[CellState]:

@@ -62,6 +62,8 @@ class Settings(BaseModel):
     ) -> Self:
         """What was given, and for the rest what the folder remembers."""
         old = cls.remembered(out) or cls._recovered(out, source, thresholds)
+        if source and locate(source) != old.source and not has_read_a_source(out):
+            old = cls(source=locate(source))  # What a mistyped first run left binds nobody.
         if source is None:
             source, revision = old.source, revision or old.revision
         new = cls(source=locate(source), revision=revision, gt=gt or old.gt, thresholds=thresholds or old.thresholds)
@@ -81,7 +83,7 @@ class Settings(BaseModel):
     @classmethod
     def _recovered(cls, out: OutputFolder, source: str | None, thresholds: Path | None) -> Self:
         """For a new folder, or one whose settings were lost. Scores that stand there may be tuned ones."""
-        if record := next(runs(out), None):
+        if (record := next(runs(out), None)) and record.n_listed:
             return cls(source=record.source, gt=record.gt, thresholds=record.thresholds_file)
         sets_used = {path.stem for path in (out.root / CATALOG_FOLDER).glob("thresholds/*.toml")}
         if (sets_used and not source) or (sets_used - {load_thresholds(None).hash} and not thresholds):
@@ -93,6 +95,10 @@ class Settings(BaseModel):
 
     def remember(self, out: OutputFolder) -> None:
         write_atomically(out.store / "settings.json", self.model_dump_json(indent=1).encode())
+
+
+def has_read_a_source(out: OutputFolder) -> bool:
+    return (out.root / CATALOG_FOLDER).exists() or any(record.n_listed for record in runs(out))
 
 
 def load_thresholds(path: Path | None) -> ThresholdsFile:

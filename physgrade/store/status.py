@@ -8,7 +8,7 @@ from physgrade.errors import SetupError
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store import history
 from physgrade.store.output import OutputFolder, scored_path
-from physgrade.store.records import OUTPUTS_ALTERED, RULES_CHANGED, THRESHOLDS_CHANGED, CellRecord, RunRecord, now
+from physgrade.store.records import CellRecord, Change, RunRecord, now
 from physgrade.store.service import ServiceRecord
 from physgrade.store.settings import Settings, load_thresholds
 from physgrade.versions import RULES_VERSION
@@ -61,9 +61,9 @@ def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None, out: Outp
     if cell.stale or not cell.scores:
         return cell
     if cell.scores.signature.rules != RULES_VERSION:
-        return cell.model_copy(update={"stale": True, "change": RULES_CHANGED})
+        return cell.model_copy(update={"stale": True, "change": Change.RULES})
     if thresholds and cell.scores.signature.thresholds != thresholds.for_cell(cell.cell).hash:
-        return cell.model_copy(update={"stale": True, "change": THRESHOLDS_CHANGED})
+        return cell.model_copy(update={"stale": True, "change": Change.THRESHOLDS})
     if not (out.root / scored_path(cell.cell)).exists():
-        return cell.model_copy(update={"stale": True, "change": OUTPUTS_ALTERED})
+        return cell.model_copy(update={"stale": True, "change": Change.OUTPUTS})
     return cell

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from physgrade.tasks.run import Run
 
 from physgrade.analysis.cells import Clips
 from physgrade.analysis.compare.caveats import TOO_SMOOTH
@@ -11,7 +12,6 @@ from physgrade.analysis.diff.folder import diff_stored
 from physgrade.errors import SetupError
 from physgrade.store.output import OutputFolder
 from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
 from tests.analysis.folders import at_levels, scored
 from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, run_flow, write_folder
 

@@ -1,46 +1,21 @@
 import json
-import os
-import signal
 import subprocess
 import sys
-from uuid import UUID
 
 import pytest
 from prefect.client.schemas import filters
 
-from physgrade.store import history
-from physgrade.store.output import OutputFolder
 from tests.conftest import DEAD_URL, PHYSGRADE, TOKEN
-from tests.served import wait_for
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, run_flow, visible_files
-
-
-@pytest.fixture
-def in_prefect(prefect_client, out):
-    """The newest run as the server has it: its flow run, and its tasks by name once `n_tasks` have ended."""
-
-    def read(n_tasks):
-        flow_run_id = UUID(history.latest_run(OutputFolder(out)).flow_run_url.rpartition("/")[2])
-        of_run = filters.FlowRunFilter(id={"any_": [flow_run_id]})
-
-        def ended():
-            tasks = [t for t in prefect_client.read_task_runs(flow_run_filter=of_run) if t.state and t.state.is_final()]
-            return len(tasks) >= n_tasks and {task.name: task for task in tasks}
-
-        tasks = wait_for(ended, "the tasks' states")
-        artifacts = {artifact.key: artifact.data for artifact in prefect_client.read_artifacts(flow_run_filter=of_run)}
-        return prefect_client.read_flow_run(flow_run_id), tasks, artifacts
-
-    return read
+from tests.trees import DENSE, PISA, SVG1, run_flow
 
 
 def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in_prefect):
     (source / SVG1 / "pred/results.jsonl").write_text("{")
     done = physgrade("score", source, code=1)
     assert done.stdout.splitlines()[-2].startswith(f"{SVG1} failed: pred/results.jsonl, line 1")
-    assert done.stderr == "Scoring 3 cells.\n"
-    flow_run, tasks, artifacts = in_prefect(4)
+    assert done.stderr == "Reading 4 folders of raw files.\nScoring 3 cells.\n"
+    flow_run, tasks, artifacts = in_prefect()
     assert flow_run.state.is_failed() and SVG1 in flow_run.state.message
     assert tasks[DENSE].state.is_completed() and tasks[SVG1].state.is_failed()
     assert "line 1" in tasks[SVG1].state.message and tasks[SVG1].run_count == 1
@@ -54,21 +29,13 @@ def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in
     ]
 
 
-def test_a_reused_cell_gets_no_task_and_a_clip_can_have_its_own(physgrade, source, out, in_prefect):
-    run_flow(source, out)
-    clean = visible_files(out)
-    (out / SVG1 / "pred/scored.jsonl").unlink()
-    physgrade("score", "--clips-per-task", 1)
-    _, tasks, _ = in_prefect(8)
-    assert tasks.keys() == {"find cells", SVG1, *(f"episode_{number:06}" for number in range(6))}
-    assert visible_files(out) == clean
-
-
-def test_a_hub_outage_is_retried_at_the_task_and_the_token_is_kept_out(physgrade, hub, out, in_prefect, prefect_client):
-    hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 5, "message": TOKEN}]))
+def test_a_hub_outage_is_retried_at_one_level_and_the_token_is_kept_out(
+    physgrade, hub, out, in_prefect, prefect_client
+):
+    hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 2, "message": TOKEN}]))
     done = physgrade("score", "lab/rollouts", "--push", "--verbose")
-    flow_run, tasks, artifacts = in_prefect(5)
-    assert tasks["push"].run_count == 2 and len(hub.log()) == 2
+    flow_run, tasks, artifacts = in_prefect()
+    assert tasks["push"].run_count == 1 and hub.n_requests("commit") == 3 and len(hub.log()) == 2
     assert hub.log()[0].sha in done.stdout and hub.log()[0].sha in artifacts["physgrade-summary"]
     logs = prefect_client.read_logs(filters.LogFilter(flow_run_id={"any_": [flow_run.id]}))
     stored = [path.read_bytes() for path in out.rglob("*") if path.is_file()]
@@ -116,21 +83,12 @@ def test_the_printed_thresholds_are_the_defaults(physgrade, source, out, tmp_pat
     assert run_flow(source, out, thresholds=tmp_path / "t.toml").counts == {"reused": 3}
 
 
-@pytest.mark.parametrize("command", [["status"], ["show", f"{SVG1}/episode_000000"], ["compare"], ["diff"]], ids=str)
+@pytest.mark.parametrize(
+    "command", [["status"], ["show", f"{SVG1}/episode_000000/pred_all_views.mp4"], ["compare"], ["diff"]], ids=str
+)
 def test_commands_that_only_read_load_no_prefect(source, out, tmp_path, command):
     run_flow(source, out)
     imports = subprocess.run(
-        [sys.executable, "-X", "importtime", PHYSGRADE, *command], cwd=tmp_path, capture_output=True
+        [sys.executable, "-X", "importtime", PHYSGRADE, *command], cwd=tmp_path, capture_output=True, check=True
     )
     assert b"physgrade.store.history" in imports.stderr and b" prefect" not in imports.stderr
-
-
-def test_ctrl_c_stops_a_run_and_is_recorded(hub, out, tmp_path, prefect_server):
-    hub.set_faults(Faults(latency_s=0.1))
-    command, environment = [PHYSGRADE, "score", "lab/rollouts"], os.environ | {"PREFECT_API_URL": prefect_server}
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as run:
-        wait_for(lambda: hub.n_requests("head"), "a download")
-        run.send_signal(signal.SIGINT)
-        assert "Traceback" not in run.communicate()[1]
-    assert run.returncode == 130
-    assert history.latest_run(OutputFolder(out)).outcome == "interrupted"

@@ -132,6 +132,9 @@ def test_recovery_from_kill_9(served, hub, out, inbox, prefect_client):
     hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 999}]))
     first = served("lab/rollouts", "--push")
     wait_for(lambda: hub.n_requests("commit"), "a run that is stuck in its push")
+    running = filters.TaskRunFilter(name={"any_": ["push"]}, state={"type": {"any_": ["RUNNING"]}})
+    of_run = filters.FlowRunFilter(id={"any_": [history.latest_run(OutputFolder(out)).flow_run_id]})
+    wait_for(lambda: prefect_client.read_task_runs(flow_run_filter=of_run, task_run_filter=running), "its task")
     children = psutil.Process(first.process.pid).children(recursive=True)
     first.process.kill()
     wait_for(lambda: all(map(is_gone, children)), "every child to end")
@@ -141,6 +144,9 @@ def test_recovery_from_kill_9(served, hub, out, inbox, prefect_client):
     served("--push", "--notify", url)
     assert wait_for_run(out).push.revision == hub.log()[0].sha
     assert prefect_client.read_flow_run(stuck.id).state.is_crashed() and "crashed" in messages[0]["title"]
+    tasks = prefect_client.read_task_runs(flow_run_filter=filters.FlowRunFilter(id={"any_": [stuck.id]}))
+    assert {task.name for task in tasks if not task.state.is_completed()} == {"push"}
+    assert all(task.state.is_final() for task in tasks)
     assert [run.outcome for run in history.runs(OutputFolder(out))] == ["completed", "interrupted"]
     assert sum(label_of(out) in deployment.name for deployment in prefect_client.read_deployments()) == 3
     assert sum(label_of(out) in str(automation.trigger) for automation in prefect_client.read_automations()) == 1

@@ -12,8 +12,11 @@ from physgrade.errors import InputError, NewerFormatError
 from physgrade.kinematics.measured_cell import CellFolder
 from physgrade.kinematics.metrics import METRICS
 from physgrade.kinematics.pose_cells import find_pose_cells
-from physgrade.kinematics.work import blank_receipt, stage_cell
+from physgrade.kinematics.work import blank_receipt
+from physgrade.store.output import OutputFolder
+from physgrade.tasks.measure import MeasureJob, MeasurePlan, measure_cell, write_measured
 from tests.measure.robots import CELL, make_robot, save_clip, sway, write_cell
+from tests.trees import InThisProcess
 
 
 @pytest.fixture
@@ -25,9 +28,10 @@ def poses(tmp_path):
 @pytest.fixture
 def measure_into(tmp_path, poses, arm):
     def run(folder):
-        files = find_pose_cells(poses)[CELL]
-        receipt = stage_cell(files, arm, blank_receipt(files, arm), tmp_path / "staged")
-        CellFolder(folder).land(tmp_path / "staged", receipt)
+        files, out = find_pose_cells(poses)[CELL], OutputFolder(folder.parent)
+        job = MeasureJob(folder.name, files, arm, blank_receipt(files, arm), out)
+        with out.locked():
+            write_measured.fn(MeasurePlan(out, [], [job]), {job.cell: measure_cell.fn(job, InThisProcess())})
         return raw_files(folder)
 
     return run
@@ -103,7 +107,7 @@ def test_a_damaged_receipt_is_written_again_and_a_newer_one_is_refused(out, meas
     clean = measure_into(out)
     (out / "measured.json").write_text("{")
     assert measure_into(out) == clean
-    (out / "measured.json").write_text('{"format_version": 2}')
+    (out / "measured.json").write_text('{"format_version": 99}')
     with pytest.raises(NewerFormatError):
         measure_into(out)
 
@@ -114,7 +118,7 @@ def test_a_stop_at_any_step_leaves_a_whole_cell_or_none(tmp_path, poses, measure
 
     def until(steps, act):
         def step(path, *arguments, **options):
-            if folder in (arguments[0] if arguments else path).parents and next(steps, None) is None:
+            if folder in Path(arguments[0] if arguments else path).parents and next(steps, None) is None:
                 raise Killed
             return act(path, *arguments, **options)
 

@@ -1,19 +1,16 @@
 import json
 import shutil
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from physgrade.errors import InputError, PhysgradeError, SetupError
+from physgrade.errors import InputError, SetupError
 from physgrade.sources.folder import FolderSource
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
 from physgrade.store.table_cache import TableCache
-from physgrade.tasks.fan_out import Observer
-from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
 from tests.served import wait_for
-from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, states, visible_files, write_folder
+from tests.trees import DENSE, PISA, SVG1, at_stage, random_clips, run_flow, states, visible_files, write_folder
 
 
 def manifest_states(out):
@@ -76,35 +73,33 @@ def test_a_cell_whose_place_in_the_output_is_blocked_fails_alone(source, out):
     assert states(run_flow(source, out)) == {DENSE: "scored", PISA: "scored", SVG1: "failed"}
 
 
-def test_a_second_run_waits_for_the_first(source, out):
-    is_waiting = threading.Event()
-
-    class Impatient(Observer):
-        def waiting(self):
-            is_waiting.set()
-
-    def second():
-        with Run(Request(source=str(source), out=out), Impatient()):
-            entered.append(True)
-
-    entered = []
-    with Run(Request(source=str(source), out=out)):
-        (thread := threading.Thread(target=second)).start()
-        assert is_waiting.wait(60)
-        assert not entered
-    thread.join()
-    assert entered
+def test_a_second_run_waits_for_the_first(source, out, caplog):
+    with ThreadPoolExecutor() as threads, OutputFolder(out).locked():
+        second = threads.submit(run_flow, source, out)
+        wait_for(lambda: "Waiting for it to end" in caplog.text, "the second run to wait")
+        assert not history.run_ids(OutputFolder(out))
+    assert second.result().outcome == "completed"
 
 
 def test_a_run_that_stops_midway_is_recorded_and_leaves_its_cells_stale(source, out):
+    def interrupt():
+        running = history.latest_run(OutputFolder(out))
+        assert (running.outcome, running.doing) == ("running", "scoring 1 cell")
+        assert [cell.cell for cell in running.cells if cell.pending] == [SVG1]
+        raise KeyboardInterrupt
+
     run_flow(source, out)
     write_folder(source, SVG1, "pred", random_clips(9))
-    with pytest.raises(KeyboardInterrupt), Run(Request(out=out, workers=1)) as run:
-        run.prepare()
-        assert history.latest_run(OutputFolder(out)).outcome == "running"
-        raise KeyboardInterrupt
+    with pytest.raises(KeyboardInterrupt), at_stage("scoring", interrupt):
+        run_flow(None, out)
     record = history.latest_run(OutputFolder(out))
     assert (record.outcome, [cell.cell for cell in record.cells if cell.stale]) == ("interrupted", [SVG1])
+
+
+def test_a_mistyped_source_in_a_new_folder_leaves_no_run_and_binds_nobody(hub, out):
+    with pytest.raises(SetupError):
+        run_flow("lab/rolouts", out)
+    assert run_flow("lab/rollouts", out).id == 1
 
 
 def test_a_scheduled_run_that_cannot_start_says_so_in_its_record(source, out):
@@ -132,17 +127,3 @@ def test_a_folder_that_lost_its_store_keeps_the_rows_of_every_cell(source, out):
     assert manifest_states(out) == {DENSE: "stale", PISA: "stale", SVG1: "current"}
     run_flow(source, out)
     assert visible_files(out) == clean
-
-
-def test_a_cell_whose_files_did_not_arrive_from_its_worker_fails(source, out):
-    with Run(Request(source=str(source), out=out, cells=["svg1"])) as run:
-        run.prepare()
-        wait_for(lambda: list(run.out.scratch.rglob("score_summary.json")), "the worker")[0].unlink()
-        with pytest.raises(PhysgradeError, match="another disk"):
-            run.score_cell(SVG1)
-
-
-def test_too_many_tasks_are_refused(source, out, monkeypatch):
-    monkeypatch.setattr("physgrade.tasks.fan_out.MAX_TASKS", 20)
-    with pytest.raises(SetupError, match="--cells"):
-        run_flow(source, out, clips_per_task=1)

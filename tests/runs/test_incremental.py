@@ -24,7 +24,7 @@ def rescored(source, out, thresholds):
     run_flow(source, out, thresholds=thresholds)
 
     def run(**flags):
-        return {c.cell: c.change for c in run_flow(None, out, **flags).cells if c.state == "scored" and c.selected}
+        return {c.cell: str(c.change) for c in run_flow(None, out, **flags).cells if c.state == "scored" and c.selected}
 
     return run
 
@@ -58,7 +58,7 @@ def test_new_values_rescore_only_the_cells_that_they_apply_to(rescored, threshol
 
 
 def test_new_rules_rescore_everything(rescored, monkeypatch):
-    monkeypatch.setattr("physgrade.tasks.plan.RULES_VERSION", 2)
+    monkeypatch.setattr("physgrade.planning.RULES_VERSION", 99)
     assert rescored() == dict.fromkeys([DENSE, PISA, SVG1], "the rules changed")
 
 

@@ -6,11 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from physgrade.errors import SetupError
-from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
 from tests.runs.test_hub_source import REPO, new_results
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, run_flow, states, visible_files
+from tests.trees import DENSE, PISA, SVG1, at_stage, run_flow, states, visible_files
 
 
 def push(out, source=REPO, **flags):
@@ -116,16 +114,14 @@ def test_a_partial_run_never_drops_or_rolls_back_other_cells(hub, out, tmp_path)
 
 @pytest.mark.parametrize("flags", [{}, {"to": "lab/scores"}], ids=str)
 def test_a_slow_run_does_not_roll_back_scores_of_newer_raw_files(hub, out, tmp_path, flags):
-    with Run(Request(source=REPO, out=out, push=True, workers=1, **flags)) as slow:
-        slow.prepare()
-        for cell in slow.plan.to_score:
-            slow.score_cell(cell)
-        slow.land()
+    def overtake():
         hub.edit(new_results(SVG1))
         push(tmp_path / "another machine", **flags)
-        slow.push()
+
+    with at_stage("pushing", overtake):
+        slow = push(out, **flags)
     assert is_published(hub, tmp_path / "another machine", flags.get("to", REPO))
-    assert SVG1 in slow.record.warnings[0]
+    assert SVG1 in slow.warnings[0]
 
 
 def test_an_old_revision_does_not_replace_the_scores_on_main(hub, out, tmp_path):

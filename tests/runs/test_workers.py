@@ -1,35 +1,47 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import wait
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
 from physgrade.errors import PhysgradeError, SetupError
-from physgrade.tasks.request import Request
-from physgrade.tasks.run import Run
-from physgrade.workers import open_workers
+from physgrade.workers import Workers
 from tests.conftest import DEAD_URL
 from tests.served import wait_for
-from tests.trees import run_flow, visible_files
+from tests.trees import at_stage, run_flow, visible_files
 
 
-def test_a_worker_that_dies_fails_only_the_job_that_killed_it():
-    with closing(open_workers(9, 2)) as workers:
-        futures = [workers.submit(os._exit if number == 3 else abs, number) for number in range(9)]
-        wait(futures)
+@pytest.fixture
+def workers():
+    with closing(Workers(2)) as workers:
+        workers.start()
+        yield workers
+
+
+def test_a_worker_that_dies_fails_only_the_job_that_killed_it(workers):
+    with ThreadPoolExecutor(9) as tasks:
+        futures = [tasks.submit(workers.run, os._exit if number == 3 else abs, number) for number in range(9)]
     with pytest.raises(PhysgradeError, match="the worker died"):
         futures.pop(3).result()
     assert [future.result() for future in futures] == [0, 1, 2, 4, 5, 6, 7, 8]
 
 
-def test_workers_never_import_prefect():
+def test_workers_never_import_prefect(workers):
     import prefect  # noqa: F401 - as in a real run
 
-    with closing(open_workers(1)) as workers:
-        loaded = workers.submit(eval, "__import__('physgrade.tasks.work') and list(__import__('sys').modules)").result()
+    imports = "__import__('physgrade.jobs') and __import__('physgrade.sources.runs')"
+    loaded = workers.run(eval, f"{imports} and list(__import__('sys').modules)")
     assert "physgrade.scoring.cell" in loaded and "prefect" not in loaded
+
+
+def test_closing_ends_the_wait_for_a_download_that_hangs():
+    workers, forever = Workers(), threading.Event()
+    with pytest.raises(PhysgradeError, match="stopped"):
+        workers.run_on_thread(lambda: workers.close() or forever.wait())
+    forever.set()
 
 
 @pytest.fixture
@@ -62,14 +74,12 @@ def test_dask_gives_the_bytes_of_a_local_run_also_when_a_worker_is_killed(cluste
         newer.setattr("physgrade.workers.RULES_VERSION", 99)
         run_flow(tree, tmp_path / "dask", dask=address)
 
-    with Run(Request(source=str(tree), out=tmp_path / "dask", dask=address)) as run:
-        run.prepare()
+    def kill_a_busy_worker():
         wait_for(lambda: sum(map(bool, client.processing().values())) == 2, "both workers to have cells")
         workers[0].kill()
-        for cell in run.plan.to_score:
-            run.score_cell(cell)
-        run.land()
-        run.finish()
+
+    with at_stage("reading", threading.Thread(target=kill_a_busy_worker).start):
+        run_flow(tree, tmp_path / "dask", dask=address)
     assert len(client.nthreads()) == 1
     assert visible_files(tmp_path / "dask") == visible_files(tmp_path / "local")
 

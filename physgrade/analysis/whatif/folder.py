@@ -14,7 +14,7 @@ from physgrade.scoring.summary import summarise
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.columns import cell_row, clip_columns
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import THRESHOLDS_CHANGED, CellRecord
+from physgrade.store.records import CellRecord, Change
 from physgrade.store.table_cache import TableCache
 from physgrade.wording import counted
 
@@ -33,10 +33,10 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
         if not cell or not record.scores or record.state in ("failed", "missing"):
             set_back.append(record.cell)
             continue
-        if cell.stale and record.change != THRESHOLDS_CHANGED:
+        if cell.stale and record.change != Change.THRESHOLDS:
             outdated.append(record.cell)
         if values.hash == cell.signature["thresholds"]:
-            new[record.cell] = replace(cell, stale=None) if record.change == THRESHOLDS_CHANGED else cell
+            new[record.cell] = replace(cell, stale=None) if record.change == Change.THRESHOLDS else cell
         elif (generated := tables.load(record.scores.table)) is None:
             raise lost_tables(record.cell)
         else:
@@ -66,7 +66,7 @@ def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell
     clips = clip_columns(scores)
     row = cell_row(scores, summarise(scores, b""), clips)
     numbers = np.array([clips[name] for name in CLIP_COLUMNS], np.float64)
-    if record.change == THRESHOLDS_CHANGED:
+    if record.change == Change.THRESHOLDS:
         record = record.model_copy(update={"stale": False})
     cell = scored_cell(record, row, clips["video"], numbers, scores.thresholds, old.read_real, old.read_clips)
     _ = cell.real  # read now, while its table is at hand

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from physgrade.jobs import ScoredCell
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.catalog import Catalog, clips_table, require_not_newer
 from physgrade.store.files import file_hash, sha256, write_atomically
@@ -17,13 +18,12 @@ from physgrade.store.output import (
     thresholds_path,
 )
 from physgrade.store.records import RunRecord
-from physgrade.tasks.work import Scored
 
 
-def land(
-    out: OutputFolder, staged: Path, record: RunRecord, scored: dict[str, Scored], thresholds: ThresholdsFile
-) -> Catalog:
-    """`staged` mirrors the output folder and holds the workers' files. The record's `catalog` is brought up to date."""
+def put_results_in_place(
+    out: OutputFolder, staged: Path, record: RunRecord, scored: dict[str, ScoredCell], thresholds: ThresholdsFile
+) -> tuple[RunRecord, Catalog]:
+    """`staged` mirrors the output folder and holds the workers' files. The record comes back with the new tables."""
 
     def stage(path: Path, content: bytes) -> None:
         if file_hash(path) != sha256(content):
@@ -44,7 +44,7 @@ def land(
     ).with_states(record.cells)
     intact = {name: content for name, content in stored.items() if content}
     files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()
-    record.catalog = {name: sha256(content) for name, content in files.items()}
+    record = record.model_copy(update={"catalog": {name: sha256(content) for name, content in files.items()}})
     for name, content in files.items():
         stage(out.root / CATALOG_FOLDER / name, content)
         stage(out.snapshots / record.catalog[name], content)
@@ -53,5 +53,5 @@ def land(
     for values in {values.hash: values for values in in_use}.values():
         stage(out.root / thresholds_path(values.hash), values.to_toml().encode())
     write_run(staged / record_path(out, record.id).relative_to(out.root), record)
-    out.land(staged)
-    return catalog
+    out.put_in_place(staged)
+    return record, catalog

@@ -1,0 +1,96 @@
+"""Running a flow in a child process, for the command line and the Python API.
+
+Prefect takes over a process's logging, signals and exit, and waits minutes for a server that is gone. In a process of
+its own it changes nothing in the caller's, and can be ended once the work is done.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import TYPE_CHECKING, Any
+
+import orjson
+from pydantic import BaseModel
+
+from physgrade.errors import PhysgradeError, TransientError, require_extra
+from physgrade.progress import Ended, News, Notice, ServerSilent
+from physgrade.service.lifeline import child_process
+from physgrade.store.records import RunRecord
+from physgrade.tasks.request import MeasureRequest, Request
+
+if TYPE_CHECKING:
+    from physgrade.kinematics.measured_cell import Outcome
+
+_STOP_S = 3  # what a run gets after Ctrl-C to record that it was interrupted
+_SILENT = "Prefect's server stopped answering"
+
+
+def run_scoring(request: Request, on_news: Callable[[News], None], verbose: bool) -> RunRecord:
+    request.read_setup()  # A slip is refused before Prefect starts, and leaves nothing behind.
+    record: RunRecord = _supervise("physgrade.flows.score:score", request, on_news, verbose)
+    return record
+
+
+def run_measuring(request: MeasureRequest, on_news: Callable[[News], None], verbose: bool) -> list["Outcome"]:
+    require_extra("pinocchio", "measure")
+    outcomes: list[Outcome] = _supervise("physgrade.flows.measure:measure", request, on_news, verbose)
+    return outcomes
+
+
+def _supervise(entrypoint: str, request: BaseModel, on_news: Callable[[News], None], verbose: bool) -> Any:
+    """Gives the flow's result, or raises what stopped it."""
+    ours, theirs = Pipe(duplex=False)
+    verbose = verbose or "PREFECT_LOGGING_LEVEL" in os.environ
+    argument = [entrypoint, request.model_dump(mode="json", exclude_defaults=True), theirs.fileno(), verbose]
+    options = {"pass_fds": [theirs.fileno()], "env": _environment(), "stderr": None if verbose else subprocess.DEVNULL}
+    with (
+        ours,
+        theirs,
+        child_process("physgrade.service.flow_process", orjson.dumps(argument).decode(), 0, **options) as child,
+    ):
+        theirs.close()
+        try:
+            return _follow(ours, on_news)
+        except KeyboardInterrupt:
+            child.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_STOP_S)
+            raise
+
+
+def _follow(child: Connection, on_news: Callable[[News], None]) -> Any:
+    ending: Ended | Exception | None = None
+    has_begun = False
+    with suppress(EOFError):
+        while True:
+            message = child.recv()
+            if isinstance(message, ServerSilent):
+                if not has_begun and not ending:
+                    raise TransientError(f"{_SILENT} before the run began. Start it, or unset PREFECT_API_URL.")
+                if ending:
+                    on_news(
+                        Notice(f"{_SILENT}, so its record of this run is incomplete. The results are not affected.")
+                    )
+                    break
+            elif isinstance(message, Exception):
+                ending = ending or message  # Once the work is done, any error is Prefect's own.
+            else:
+                has_begun, ending = True, message if isinstance(message, Ended) else ending
+                on_news(message)
+    if isinstance(ending, Ended):
+        return ending.result
+    raise ending or PhysgradeError(
+        "The run's process died, perhaps for lack of memory. Nothing is lost. Run again, with --verbose."
+    )
+
+
+def _environment() -> dict[str, str]:
+    """A program that uses Prefect itself may have chosen its server in code."""
+    environment = {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "true"} | dict(os.environ)
+    if settings := sys.modules.get("prefect.settings"):
+        environment |= settings.get_current_settings().to_environment_variables(exclude_unset=True)
+    return environment

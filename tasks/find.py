@@ -1,0 +1,94 @@
+"""The first step: reading the settings, listing the source, and checking the target of the push."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from physgrade.planning import Selection
+from physgrade.sources.inputs import Listing, RawFolder, Source
+from physgrade.sources.opening import open_source, require_cells
+from physgrade.sources.runs import unread_runs
+from physgrade.store import history
+from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord, RunRecord
+from physgrade.store.running import Start, save_stage
+from physgrade.store.settings import has_read_a_source
+from physgrade.store.setup import Setup
+from physgrade.tasks.common import step
+from physgrade.tasks.request import Request
+from physgrade.values import Value
+from physgrade.wording import counted
+
+if TYPE_CHECKING:
+    from physgrade.publish.target import Target
+
+
+class Found(Value, frozen=True):
+    request: Request
+    setup: Setup
+    record: RunRecord
+    known: dict[str, CellRecord]  # the cells as the last run left them
+    selection: Selection
+    source: Source
+    listing: Listing
+    unread: dict[str, RawFolder]  # the source's runs that must be fetched, by name
+    target: "Target | None"
+
+    @property
+    def tables(self) -> Path:
+        return OutputFolder(self.request.out).tables
+
+
+@step("find cells")
+def find_runs(request: Request, start: Start) -> Found:
+    # The thresholds are read under the lock, so that after a burst of edits the last run has the last values.
+    out, setup = OutputFolder(request.out), request.read_setup()
+    if not has_read_a_source(out):
+        setup.remember(out)  # A first run that meets an outage can then be repeated as it was asked for.
+    save_stage(out, start.record.model_copy(update={"source": setup.settings.source}), "listing the source")
+    found = survey(request, setup, start)
+    if found.unread:
+        save_stage(out, found.record, f"reading {counted(len(found.unread), 'folder')} of raw files", len(found.unread))
+    return found
+
+
+def survey(request: Request, setup: Setup, start: Start) -> Found:
+    """Makes every check that needs no raw file, and leaves the run records alone."""
+    out, settings = OutputFolder(request.out), setup.settings
+    source = open_source(settings, out, [cell.cell for cell in start.record.cells])
+    listing = source.list_cells()
+    require_cells(listing, settings.source)
+    known = history.known_cells(out, start.previous)
+    selection = _selection(request, start)
+    if unread := unread_runs(listing, out.tables, selection.holds):
+        source.require_access()
+    target = None
+    if destination := request.destination:
+        from physgrade.publish.target import Target  # The Hub's client is slow to import.
+
+        target = Target.checked(destination, source, out)  # type: ignore[arg-type]
+
+    warnings = setup.warnings + listing.warnings
+    if start.record.failed_push and not destination:
+        warnings.append(f"The push of run {start.record.failed_push} failed. Add --push to send the results.")
+    facts = {
+        "source": settings.source,
+        "source_commit": listing.commit,
+        "gt": settings.gt,
+        "thresholds_file": settings.thresholds,
+        "thresholds_hash": setup.thresholds.hash,
+        "selection": request.cells,
+        "warnings": warnings,
+        "n_listed": len(listing.cells),
+    }
+    return Found(
+        request, setup, start.record.model_copy(update=facts), known, selection, source, listing, unread, target
+    )
+
+
+def _selection(request: Request, start: Start) -> Selection:
+    """If more than cells failed last time, a retry has to cover whatever was not scored or published."""
+    last, among = start.previous, None
+    has_ended_well = last and last.outcome in ("completed", "failed") and not (last.error or start.record.failed_push)
+    if request.only_failed and has_ended_well:
+        among = frozenset(cell.cell for cell in start.record.cells if cell.state == "failed")
+    return Selection(tuple(request.cells), among, request.force)
