@@ -1,17 +1,109 @@
-"""Tests and intervals for pairs that come in clusters. With one pair a cluster, each is its textbook form.
+"""Tests and intervals for clips that come in clusters. With one clip a cluster, each is its textbook form."""
 
-Arrays are rows x clusters. `sizes` holds each cluster's number of pairs, which may be 0.
-"""
-
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.special import bdtr, gammaln, ndtri
+from scipy.special import bdtr, betaincinv, gammaln, ndtr, ndtri, stdtr, stdtrit
 
 from physgrade.scoring.table import Floats, Ints
 
 ALPHA = 0.05
-_Z = float(ndtri(1 - ALPHA / 2))
+# A clip's flagged share varies far less than a yes or no does, so whole clusters of padding would swamp it.
+_PADDING_OF_FRACTIONS = 0.25
+_MOST_EXACT_FRACTIONS = 100
+_STEPS_A_DEVIATION = 8
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Values of clips, added up by cluster."""
+
+    sums: Floats
+    sizes: Floats
+    is_count: bool  # whether each value is -1, 0 or 1, and never a fraction
+
+    @classmethod
+    def of(cls, values: Floats, clusters: Ints, is_count: bool) -> Self | None:
+        """NaN is no value. None if there is no other."""
+        is_known = ~np.isnan(values)
+        sums, sizes = (np.bincount(clusters, each).astype(float) for each in (np.where(is_known, values, 0), is_known))
+        return cls(sums[sizes > 0], sizes[sizes > 0], is_count) if is_known.any() else None
+
+    @property
+    def mean(self) -> float:
+        return float(self.sums.sum() / self.sizes.sum())
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom of its variance. That of counts follows from their mean."""
+        return math.inf if self.is_count else max(len(self.sizes) - 1, 1)
+
+    def padded(self, lowest: int) -> tuple[float, float, float]:
+        """The mean, its cluster-robust variance and the count, after adding a cluster at `lowest` and one at 1.
+
+        Those two keep the variance above 0 where all the real clusters agree.
+        """
+        weight, clips = 1 if self.is_count else _PADDING_OF_FRACTIONS, float(self.sizes.sum())
+        typical = float(self.sizes @ self.sizes) / clips
+        count = clips + 2 * weight * typical
+        mean = (float(self.sums.sum()) + weight * typical * (1 + lowest)) / count
+        residuals = self.sums - mean * self.sizes
+        squares = float(residuals @ residuals) + weight * typical**2 * ((1 - mean) ** 2 + (lowest - mean) ** 2)
+        return mean, squares / count**2, count
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between two sides, from -1 to 1."""
+
+    value: float
+    p_value: float  # two-sided
+    centre: float  # of its intervals
+    error: float
+    freedom: float
+
+    @classmethod
+    def paired(cls, differences: Sample) -> Self:
+        """The sign test. For counts, the interval is Bonett and Price's."""
+        centre, variance, _ = differences.padded(lowest=-1)
+        p_value = sign_test(differences.sums.astype(np.int64)) if differences.is_count else flip_test(differences.sums)
+        return cls(differences.mean, p_value, centre, math.sqrt(variance), differences.freedom)
+
+    @classmethod
+    def unpaired(cls, ours: Sample, theirs: Sample) -> Self:
+        """Of two shares. For counts, the interval is Agresti and Caffo's."""
+        (our_mean, our_variance, _), (their_mean, their_variance, _) = ours.padded(0), theirs.padded(0)
+        value, centre = ours.mean - theirs.mean, our_mean - their_mean
+        error, freedom = math.sqrt(our_variance + their_variance), min(ours.freedom, theirs.freedom)
+        # The padding alone must never make a difference, as it would between 0 of 2 and 0 of 200.
+        p_value = 2 * float(stdtr(freedom, -min(abs(centre), abs(value)) / error)) if centre * value > 0 else 1.0
+        return cls(value, p_value, centre, error, freedom)
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        """It leaves out 0 exactly if `p_value` is below `alpha`."""
+        reach = _quantile(alpha, self.freedom) * self.error
+        low, high = min(self.centre - reach, self.value), max(self.centre + reach, self.value)
+        if (low > 0 or high < 0) != (self.p_value < alpha):
+            # The test is the more exact, so it sets the end that is nearer to 0: Miettinen's test-based limit.
+            limit = self.value * (1 - _quantile(alpha) / max(_quantile(self.p_value), 1e-9))
+            low, high = (limit, high) if self.value > 0 else (low, limit)
+        return max(low, -1), min(high, 1)
+
+
+def share_interval(sample: Sample) -> tuple[float, float]:
+    """Korn and Graubard's 95% interval: Clopper and Pearson's, on as many yes-or-no clips as the sample is worth."""
+    centre, variance, count = sample.padded(lowest=0)
+    design_effect = variance * count / (centre * (1 - centre))
+    clips = float(sample.sizes.sum()) / (max(design_effect, 1) if sample.is_count else design_effect)
+    clips *= (_quantile(ALPHA) / _quantile(ALPHA, sample.freedom)) ** 2
+    hits, misses = sample.mean * clips, (1 - sample.mean) * clips
+    return (
+        float(betaincinv(hits, misses + 1, ALPHA / 2)) if hits > 0 else 0.0,
+        float(betaincinv(hits + 1, misses, 1 - ALPHA / 2)) if misses > 0 else 1.0,
+    )
 
 
 def sign_test(nets: Ints) -> float:
@@ -32,6 +124,17 @@ def sign_test(nets: Ints) -> float:
     return min(1.0, 2 * float(chances.sum()))
 
 
+def flip_test(sums: Floats) -> float:
+    """As `sign_test`, for sums that are no whole numbers: exact on rounded sums, or its normal limit for many."""
+    sums = sums[np.abs(sums) > 1e-9]
+    if not len(sums) or abs(sums.sum()) < 1e-9:
+        return 1.0
+    length = math.sqrt(sums @ sums)
+    if len(sums) > _MOST_EXACT_FRACTIONS:
+        return 2 * float(ndtr(-abs(sums.sum()) / length))
+    return sign_test(np.rint(sums * _STEPS_A_DEVIATION * math.sqrt(len(sums)) / length).astype(np.int64))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
@@ -39,33 +142,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(np.minimum(adjusted, 1).tolist())
 
 
-def net_interval(nets: Ints, sizes: Ints) -> tuple[Floats, Floats]:
-    """Bonett and Price's interval for (worse - better) / pairs, with a cluster-robust variance."""
-    centre, squares, count = _padded(nets, sizes, lowest=-1)
-    reach = _Z * np.sqrt(squares) / count
-    return np.maximum(centre - reach, -1), np.minimum(centre + reach, 1)
+def holm_level(adjusted: Sequence[float]) -> float:
+    """The level at which Holm's procedure stopped. Exactly its significant tests have a raw p below it."""
+    return ALPHA / max(sum(p >= ALPHA for p in adjusted), 1)
 
 
-def wilson_interval(hits: Ints, sizes: Ints) -> tuple[Floats, Floats]:
-    """Wilson's interval for hits / clips, on the number of independent clips that the clusters are worth."""
-    centre, squares, count = _padded(hits, sizes, lowest=0)
-    design_effect = np.maximum(squares / (count * centre * (1 - centre)), 1)
-    clips = np.maximum(sizes.sum(axis=1), 1)
-    share, spread = hits.sum(axis=1) / clips, _Z**2 * design_effect / clips
-    middle = (share + spread / 2) / (1 + spread)
-    reach = np.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    # Rounding must not leave the share outside its own interval.
-    return np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1)
-
-
-def _padded(sums: Ints, sizes: Ints, lowest: int) -> tuple[Floats, Floats, Floats]:
-    """The mean, the clusters' squared residuals and the count, after adding one cluster at each extreme.
-
-    Those two keep the variance above 0 where all the real clusters agree.
-    """
-    pairs = sizes.sum(axis=1)
-    typical = np.maximum((sizes * sizes).sum(axis=1), 1) / np.maximum(pairs, 1)
-    count = pairs + 2 * typical
-    mean = (sums.sum(axis=1) + typical * (1 + lowest)) / count
-    residuals = sums - mean[:, None] * sizes
-    return mean, (residuals * residuals).sum(axis=1) + typical**2 * ((1 - mean) ** 2 + (lowest - mean) ** 2), count
+def _quantile(alpha: float, freedom: float = math.inf) -> float:
+    """How many standard errors a two-sided interval reaches."""
+    return -float(ndtri(alpha / 2) if freedom == math.inf else stdtrit(freedom, alpha / 2))

@@ -1,6 +1,7 @@
 """`physgrade compare`"""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -8,7 +9,13 @@ from physgrade.cli.flags import DEFAULT_OUT, Out
 from physgrade.cli.terminal import note, say, say_json
 from physgrade.scoring.names import BASELINE_METHOD
 
+if TYPE_CHECKING:
+    from physgrade.analysis.compare.comparison import Comparison
+
+FOUND_WORSE = 3  # the exit code of --fail-on-worse
+
 Baseline = Annotated[str, Parameter(help="The method that the others are held against.")]
+Format = Literal["table", "json", "csv", "markdown", "latex"]
 
 
 def compare(
@@ -16,35 +23,64 @@ def compare(
     out: Out = DEFAULT_OUT,
     baseline: Baseline = BASELINE_METHOD,
     cells: list[str] | None = None,
-    format: Literal["table", "json", "csv", "markdown", "latex"] = "table",
+    format: Format = "table",
+    plot: Path | None = None,
+    detail: bool = False,
     by_axis: bool = False,
     left_out: bool = False,
-) -> None:
-    """Hold each method against the baseline, on the same episodes.
+    fail_on_worse: bool = False,
+) -> int:
+    """Hold each method against the baseline, on the same episodes. The baseline alone is held against real footage.
 
     Parameters
     ----------
     cells
         Only the cells that match this glob, or lie below this folder. Can be repeated.
     format
-        How to print it.
+        How to print it. Markdown and LaTeX are fit to paste into a paper.
+    plot
+        Also draw it, in this .pdf, .svg or .png file.
+    detail
+        Show the tests on levels for each cell, method and axis instead. JSON and CSV always have them.
     by_axis
-        Also show each cell's rows for each axis. JSON and CSV always have them.
+        As --detail, with each cell's rows for each axis.
     left_out
         List the clips that are in no pair, and why. JSON always has them.
+    fail_on_worse
+        Exit with 3 if any method is worse or mixed on any robot.
     """
     from physgrade.analysis.compare.folder import compare_stored
-    from physgrade.cli import compare_data, compare_tables, documents
     from physgrade.store.output import OutputFolder
 
     comparison = compare_stored(OutputFolder(out), baseline, cells or ())
+    if plot:
+        comparison.plot(plot)
+    _show(comparison, format, detail or by_axis, by_axis, left_out)
+    if plot:
+        note(f"The plot is in {plot}.")
+    return FOUND_WORSE if fail_on_worse and comparison.found_worse else 0
+
+
+def _show(comparison: "Comparison", format: Format, detail: bool, by_axis: bool, left_out: bool) -> None:
+    from physgrade.cli import compare_data, compare_detail, compare_table, documents, latex
+
     if format == "json":
         say_json(compare_data.as_json(comparison))
     elif format == "csv":
         say(compare_data.left_out_csv(comparison) if left_out else compare_data.as_csv(comparison))
+    elif left_out or (detail and comparison.methods):
+        write = {"table": documents.plain, "markdown": documents.markdown, "latex": latex.fragment}[format]
+        tables = compare_detail.for_a_paper if format == "latex" else compare_detail.tables_of
+        say(write(*(compare_detail.left_out_table(comparison) if left_out else tables(comparison, by_axis))))
     else:
-        write = {"table": documents.plain, "markdown": documents.markdown, "latex": documents.latex}[format]
-        tables = compare_tables.for_a_paper if format == "latex" else compare_tables.tables_of
-        say(write(*(compare_tables.left_out_table(comparison) if left_out else tables(comparison, by_axis))))
-        if format == "table" and not left_out and compare_tables.left_out_of(comparison):
-            note("Add --left-out to list the clips that are in no pair.")
+        forms = {
+            "table": compare_table.as_plain,
+            "markdown": compare_table.as_markdown,
+            "latex": compare_table.as_latex,
+        }
+        say(forms[format](comparison))
+    if format == "table" and not left_out and comparison.methods:
+        hints = [] if detail else ["--detail for each cell and axis"]
+        hints += ["--left-out for the clips that are in no pair"] if compare_detail.left_out_of(comparison) else []
+        if hints:
+            note(f"Add {', or '.join(hints)}.")

@@ -5,41 +5,60 @@ import io
 from dataclasses import fields
 from typing import Any
 
-from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, Row, Tally
-from physgrade.cli.compare_tables import left_out_of
+from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, Entry, Estimate, Group, Row, Tally
+from physgrade.analysis.compare.text import findings
+from physgrade.cli.compare_detail import left_out_of
 from physgrade.cli.documents import spreadsheet_text
 from physgrade.versions import FORMAT_VERSION
 
 _TALLY_KEYS = [field.name for field in fields(Tally)]
-_INTERVALS = ("net_worse", "severe", "baseline_severe", "gt_severe")
+_INTERVALS = ("net_worse", "severe", "baseline_severe", "gt_severe", "flagged", "baseline_flagged")
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
     def entry(row: Row) -> dict[str, Any]:
-        return _names(row) | _tally(row.overall) | _counts(row) | {"caveats": row.caveats, "axes": row.axes}
+        return (
+            _names(row)
+            | _tally(row.overall)
+            | _counts(row)
+            | _flagged(row)
+            | {"caveats": row.caveats, "axes": row.axes}
+        )
 
     return {
         "format_version": FORMAT_VERSION,
         "baseline": comparison.baseline,
         "signature": vars(comparison.signature) | {"text": comparison.signature.text},
         "notes": comparison.notes,
+        "against": comparison.against,
+        "findings": findings(comparison),
+        "confidence": comparison.confidence,
+        "groups": comparison.groups,
         "methods": [entry(row) for row in comparison.methods],
         "cells": [entry(row) | {"left_out": row.left_out} for row in comparison.cells],
     }
 
 
 def as_csv(comparison: Comparison) -> str:
+    """The details. With only the baseline there are none, and it is the table against real footage."""
     rows = [
-        _names(row) | {"axis": axis or "overall"} | _flat(tally) | _counts(row) | {"caveats": "; ".join(row.caveats)}
+        _names(row)
+        | {"axis": axis or "overall"}
+        | _flat(_tally(tally))
+        | _counts(row)
+        | {"caveats": "; ".join(row.caveats)}
+        | _provenance(comparison)
+        | _flat(dict.fromkeys(_flagged(row)) if axis else _flagged(row))
         for row in (*comparison.methods, *comparison.cells)
         for axis, tally in row.tallies.items()
-    ]
-    return _csv(list(rows[0]), [list(row.values()) for row in rows], comparison)
+    ] or [_entry(group, entry) | _provenance(comparison) for group in comparison.groups for entry in group.entries]
+    return _csv(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def left_out_csv(comparison: Comparison) -> str:
-    rows = [[row.method, clip.cell, clip.video, clip.kind, clip.reason] for row, clip in left_out_of(comparison)]
-    return _csv(["method", "cell", "video", "kind", "reason"], rows, comparison)
+    shared = _provenance(comparison)
+    rows = [[row.method, c.cell, c.video, c.kind, c.reason, *shared.values()] for row, c in left_out_of(comparison)]
+    return _csv(["method", "cell", "video", "kind", "reason", *shared], rows)
 
 
 def _names(row: Row) -> dict[str, Any]:
@@ -59,20 +78,40 @@ def _counts(row: Row) -> dict[str, Any]:
     }
 
 
-def _flat(tally: Tally) -> dict[str, Any]:
+def _flagged(row: Row) -> dict[str, Any]:
+    return {"flagged": row.flagged, "baseline_flagged": row.baseline_flagged}
+
+
+def _entry(group: Group, entry: Entry) -> dict[str, Any]:
+    columns: dict[str, Any] = {"group": group.name, "method": entry.name, "n_clips": entry.n_clips}
+    for measure in ("flagged", "severe"):
+        columns |= _interval(measure, entry.share(measure))
+        columns |= _interval(f"{measure}_difference", entry.differences.get(measure))
+    return columns | {"conclusion": entry.conclusion, "caveats": "; ".join(group.caveats + entry.caveats)}
+
+
+def _flat(values: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for key, value in _tally(tally).items():
-        if key in _INTERVALS:
-            flat |= {key: value and value.value, f"{key}_low": value and value.low, f"{key}_high": value and value.high}
-        else:
-            flat[key] = value
+    for key, value in values.items():
+        flat |= _interval(key, value) if key in _INTERVALS else {key: value}
     return flat
 
 
-def _csv(header: list[str], rows: list[list[Any]], comparison: Comparison) -> str:
-    """Every row carries the signature, so that it survives sorting and filtering."""
-    shared = [comparison.baseline, " ".join(comparison.notes), comparison.signature.text]
+def _interval(key: str, found: Estimate | None) -> dict[str, Any]:
+    return {key: found and found.value, f"{key}_low": found and found.low, f"{key}_high": found and found.high}
+
+
+def _provenance(comparison: Comparison) -> dict[str, Any]:
+    """Every row carries it, so that it survives sorting and filtering."""
+    return {
+        "baseline": comparison.baseline,
+        "notes": " ".join(comparison.notes),
+        "signature": comparison.signature.text,
+    }
+
+
+def _csv(header: list[str], rows: list[list[Any]]) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow([*header, "baseline", "notes", "signature"])
-    writer.writerows([spreadsheet_text(v) if isinstance(v, str) else v for v in (*row, *shared)] for row in rows)
+    writer.writerow(header)
+    writer.writerows([spreadsheet_text(value) if isinstance(value, str) else value for value in row] for row in rows)
     return text.getvalue().removesuffix("\n")

@@ -2,13 +2,20 @@
 
 from collections import Counter
 
+from physgrade.cli.compare import FOUND_WORSE
 from physgrade.cli.flags import DEFAULT_OUT, Json, Out
 from physgrade.cli.terminal import say, say_json
 
 
 def diff(
-    run: int | None = None, later_run: int | None = None, /, *, out: Out = DEFAULT_OUT, json: Json = False
-) -> None:
+    run: int | None = None,
+    later_run: int | None = None,
+    /,
+    *,
+    out: Out = DEFAULT_OUT,
+    json: Json = False,
+    fail_on_worse: bool = False,
+) -> int:
     """Say which clips moved between two runs, and why.
 
     Parameters
@@ -17,6 +24,8 @@ def diff(
         A run's number. Alone, it is held against the run before it. Left out: the last two runs that differ.
     later_run
         The run to hold it against.
+    fail_on_worse
+        Exit with 3 if a cell's raw files changed and its clips got significantly worse.
     """
     from physgrade.analysis.diff.folder import diff_stored
     from physgrade.cli.change_tables import cells_table, clips_table
@@ -26,9 +35,13 @@ def diff(
     from physgrade.wording import counted
 
     found = diff_stored(OutputFolder(out), *((None, run) if later_run is None else (run, later_run)))
+    code = FOUND_WORSE if fail_on_worse and found.regressions else 0
     if json:
-        say_json({"format_version": FORMAT_VERSION, "n_moved": found.n_moved} | vars(found))
-        return
+        regressions = [regression.model_dump() for regression in found.regressions]
+        say_json(
+            {"format_version": FORMAT_VERSION, "n_moved": found.n_moved} | vars(found) | {"regressions": regressions}
+        )
+        return code
     say(found.headline)
     footnotes, notes = Footnotes(), list(found.notes)
     if kinds := Counter(cause.kind for cell in found.cells for cause in cell.causes):
@@ -39,3 +52,6 @@ def diff(
     tables += [clips_table(found.cells)] if found.n_moved else []
     if tables or notes:
         say("\n" + plain(tables, [*footnotes.lines, *notes]))
+    for regression in found.regressions:
+        say("\n".join(["", *regression.lines]))
+    return code

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from physgrade.analysis.whatif.effects import Flip, LevelChanges, WhatIf
+from physgrade.analysis.compare.comparison import REAL_FOOTAGE, Measure
+from physgrade.analysis.compare.text import difference_text
+from physgrade.analysis.whatif.effects import Flip, GroupFlip, LevelChanges, WhatIf
 from physgrade.cli.change_tables import arrow, cells_table, first_of
-from physgrade.cli.compare_tables import net_text
 from physgrade.cli.documents import Footnotes, Table, plain
 from physgrade.cli.report import MOST_ROWS
 from physgrade.scoring.axes import LEVELS, SEVERE, VERDICTS
@@ -19,13 +20,15 @@ def text_of(found: WhatIf, baseline: str) -> str:
     if any(map(any, found.gt_levels.table)):
         tables.append(_levels_table("Real footage", found.gt_levels))
     tables.append(cells_table("Cells that would move most", found.cells, footnotes))
-    if found.flips:
-        tables.append(_flips_table(found.flips, baseline, footnotes))
-        flips = f"{counted(len(found.flips), 'conclusion')} against {baseline} would flip."
-    elif found.flips is None:
-        flips = f"No conclusion was checked: that needs scores of {baseline} (--baseline) and of another method."
+    against = REAL_FOOTAGE if found.flips is None else baseline
+    tables += [_group_flips_table(found.group_flips, against, footnotes)] if found.group_flips else []
+    tables += [_flips_table(found.flips, baseline, footnotes)] if found.flips else []
+    if found.group_flips is None:
+        flips = f"No conclusion was checked: that needs scores of {baseline} (--baseline)."
     else:
-        flips = f"No conclusion against {baseline} would flip."
+        how_many = counted(len(found.group_flips), "conclusion") if found.group_flips else "No conclusion"
+        flips = f"{how_many} against {against} would flip"
+        flips += f", and {len(found.flips):,} in the details." if found.flips else "."
     totals = {"Events": found.n_events, "beyond the ground truth": found.n_beyond_gt, "too smooth": found.n_too_smooth}
     unreliable = Counter(
         arrow(*(", ".join(axes) or "none" for axes in both)) for both in found.unreliable_axes.values()
@@ -55,19 +58,40 @@ def _levels_table(subject: str, changes: LevelChanges) -> Table:
     return Table(title, ["now", *(f"to {level}" for level in LEVELS)], rows, left=(0,))
 
 
+def _group_flips_table(flips: list[GroupFlip], against: str, footnotes: Footnotes) -> Table:
+    def change(flip: GroupFlip, measure: Measure) -> str:
+        return arrow(*(difference_text(entry.differences.get(measure)) for entry in (flip.old, flip.new)))
+
+    rows = [
+        [
+            flip.group,
+            flip.new.name,
+            arrow(flip.old.conclusion, flip.new.conclusion),
+            change(flip, "flagged"),
+            change(flip, "severe"),
+            footnotes.marks(flip.new.caveats),
+        ]
+        for flip in flips[:MOST_ROWS]
+    ]
+    title = first_of(f"Conclusions against {against} that would flip", len(flips))
+    return Table(
+        title, ["robot", "method", "conclusion", "flagged, in points", "severe, in points", ""], rows, (0, 1, 2, 5)
+    )
+
+
 def _flips_table(flips: list[Flip], baseline: str, footnotes: Footnotes) -> Table:
     rows = [
         [
             flip.name,
             flip.axis or "overall",
             arrow(flip.old.conclusion, flip.new.conclusion),
-            arrow(net_text(flip.old.net_worse), net_text(flip.new.net_worse)),
+            arrow(difference_text(flip.old.net_worse), difference_text(flip.new.net_worse)),
             arrow(p_text(flip.old.p_holm), p_text(flip.new.p_holm)),
             footnotes.marks(flip.caveats),
         ]
         for flip in flips[:MOST_ROWS]
     ]
-    title = first_of(f"Conclusions against {baseline} that would flip", len(flips))
+    title = first_of(f"Conclusions on levels against {baseline} that would flip, by cell and axis", len(flips))
     return Table(
         title, ["method or cell", "axis", "conclusion", "net worse %", "p (Holm)", "caveats"], rows, (0, 1, 2, 5)
     )

@@ -31,6 +31,7 @@ class WorsenedClip(BaseModel):
     after: int
     flagged_before: float | None = None  # its flagged share, from 0 to 1
     flagged_after: float | None = None
+    became_too_smooth: bool = False
 
     @property
     def text(self) -> str:
@@ -38,7 +39,7 @@ class WorsenedClip(BaseModel):
         parts = [f"level {self.before} to {self.after}"] if self.before != self.after else []
         if self.flagged_before is not None and self.flagged_after not in (None, self.flagged_before):
             parts.append(f"flagged {self.flagged_before:.0%} to {self.flagged_after:.0%}")
-        return ", ".join(parts) or f"level {self.after} as before"
+        return ", ".join([*parts, "now too smooth"] if self.became_too_smooth else parts)
 
 
 class Regression(BaseModel):

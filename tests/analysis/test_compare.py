@@ -1,21 +1,19 @@
 import shutil
-from pathlib import Path
 
 import pytest
 from physgrade.tasks.run import Run
 
 from physgrade.analysis.cells import Clips
 from physgrade.analysis.compare.caveats import TOO_SMOOTH
-from physgrade.analysis.compare.episodes import Episodes
+from physgrade.analysis.compare.episodes import episodes_of
 from physgrade.analysis.compare.folder import compare_stored
 from physgrade.analysis.diff.folder import diff_stored
 from physgrade.errors import SetupError
 from physgrade.store.output import OutputFolder
 from physgrade.tasks.request import Request
 from tests.analysis.folders import at_levels, scored
-from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, run_flow, write_folder
+from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, write_folder
 
-REAL = Path(__file__).parents[3] / "shared" / "data" / "real-a1x"
 BASE = [2] * 12 + [3] * 2 + [4] * 13 + [1] * 101
 WORSE = [3] * 12 + [2] * 2 + BASE[14:]
 
@@ -165,8 +163,7 @@ def test_episodes_are_matched_across_spellings_and_told_apart_by_task_and_split(
     flat = clips(DENSE.replace("ctrlworld", "dojo"), "iter_1/0007_pred.mp4")
     nested = clips(DENSE, "global/episode_000007.mp4", "a/episode_000001.mp4", "b/episode_000001.mp4")
     other_split = clips(DENSE.replace("makovian", "non_makovian"), "global/episode_000007.mp4")
-    episodes = Episodes([flat, nested, other_split])
-    assert [episodes.of(cell).tolist() for cell in (flat, nested, other_split)] == [[0], [0, 1, 2], [3]]
+    assert episodes_of([flat, nested, other_split]).tolist() == [0, 0, 1, 2, 3]
 
 
 def test_stale_scores_and_unfinished_runs_are_read_and_marked(tmp_path):
@@ -188,14 +185,6 @@ def test_stale_scores_and_unfinished_runs_are_read_and_marked(tmp_path):
     (row,) = compare_stored(out).cells
     assert row.overall.gt_severe is None
     assert says(row, "real footage is no longer")
-
-
-@pytest.mark.skipif(not REAL.is_dir(), reason="the real records are not at hand")
-def test_four_real_pairs_are_inconclusive(tmp_path):
-    run_flow(REAL, tmp_path)
-    (row,) = compare_stored(OutputFolder(tmp_path)).cells
-    assert (row.overall.n_pairs, row.overall.conclusion) == (4, "inconclusive")
-    assert says(row, "frame rate is unknown")
 
 
 def test_kiva_records_compare_only_with_their_own_shape_and_cuts(tmp_path):

@@ -22,6 +22,7 @@ METHODS = {
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("doubt")
     write_folder(root / "source", DENSE, "gt", [clip(jerk=10.0, **READER)])
+    write_folder(root / "source", f"other/{SETUP}", "gt", [clip(jerk=10.0, run={"reader_id": "second"})])
     for method, clips in METHODS.items():
         write_folder(root / "source", f"{method}/{SETUP}", "pred", clips)
     run_flow(root / "source", root / "out")
@@ -47,7 +48,7 @@ def test_a_method_is_better_only_on_all_that_the_baseline_was_measured_on(folder
 
 @pytest.mark.parametrize(
     ("method", "caveat"),
-    [("short", "only some of their frames"), ("other", "not measured alike"), ("frozen", "may be frozen")],
+    [("short", "only some of their frames"), ("frozen", "may be frozen")],
 )
 def test_a_cell_that_may_only_look_clean_is_marked(folder, method, caveat):
     [change] = (change for change in diff_stored(folder).cells if change.cell.startswith(method))

@@ -9,6 +9,8 @@ import sys
 import pytest
 
 from physgrade.cli import app
+from physgrade.errors import SetupError
+from physgrade.versions import RULES_VERSION
 from tests.analysis.folders import at_levels, scored
 from tests.trees import DENSE, SETUP, run_flow
 
@@ -40,12 +42,12 @@ def test_json_has_the_documented_keys(compare):
 
 
 @pytest.mark.parametrize("form", ["table", "json", "csv", "markdown", "latex"])
-@pytest.mark.parametrize("more", [[], ["--left-out"]])
+@pytest.mark.parametrize("more", [[], ["--detail"], ["--left-out"]])
 def test_every_form_is_signed_without_a_machine_path(compare, folder, form, more):
     text = compare("--format", form, *more)
-    assert f"physgrade rules 1; thresholds {folder.summary(DENSE)['signature']['thresholds']}" in text
+    assert f"physgrade rules {RULES_VERSION}; thresholds {folder.summary(DENSE)['signature']['thresholds']}" in text
     assert str(folder.root.parent) not in text
-    assert ("episode" in text and "000001" in text) == (bool(more) or form == "json")
+    assert ("episode" in text and "000001" in text) == ("--left-out" in more or form == "json")
 
 
 def test_a_name_is_no_formula_and_a_number_stays_one(compare):
@@ -53,8 +55,46 @@ def test_a_name_is_no_formula_and_a_number_stays_one(compare):
     assert (row["method"], row["axis"], float(row["net_worse"])) == (f"'{ODD}", "overall", -0.5)
 
 
-def test_a_name_stays_in_its_markdown_column(compare):
-    text = compare("--format", "markdown")
+def test_csv_keeps_the_columns_of_the_first_release_in_their_places(compare):
+    def interval(name):
+        return f"{name},{name}_low,{name}_high"
+
+    assert compare("--format", "csv").startswith(
+        "cell,method,baseline_cell,band_source,axis,n_pairs,n_episodes,n_lost,worse,tied,better,"
+        f"{','.join(map(interval, ['net_worse', 'severe', 'baseline_severe', 'gt_severe']))},p_value,p_holm,conclusion,"
+        "n_cells,n_unpaired,n_unscored,n_ambiguous,n_too_smooth,baseline_n_too_smooth,caveats,baseline,notes,signature,"
+    )
+
+
+@pytest.mark.parametrize("form", ["table", "json", "csv", "markdown", "latex"])
+def test_every_form_holds_the_baseline_alone_against_real_footage(compare, form):
+    assert "real footage" in compare("--format", form, "--cells", "dense", "--detail")
+
+
+def test_the_table_is_short_and_the_details_are_behind_a_flag(compare):
+    names = [line.split()[0] for line in compare().split("\n\n")[0].splitlines()]
+    assert names == ["method", "single_arm", "real", "dense", ODD, "[x]"]
+    assert SETUP not in compare()
+    assert SETUP in compare("--detail")
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize(("name", "start"), [("a.pdf", b"%PDF"), ("a.svg", b"<?xml"), ("a.PNG", b"\x89PNG")])
+def test_the_plot_takes_its_format_from_its_name(compare, tmp_path, name, start):
+    assert "dense" in compare("--plot", str(tmp_path / name))
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize(("name", "why"), [("a.gif", "ends in .pdf"), ("absent/a.svg", "Cannot write")])
+def test_a_plot_that_cannot_be_written_says_why(compare, tmp_path, name, why):
+    with pytest.raises(SetupError, match=why):
+        compare("--plot", str(tmp_path / name))
+
+
+@pytest.mark.parametrize("more", [[], ["--detail"]])
+def test_a_name_stays_in_its_markdown_column(compare, more):
+    text = compare("--format", "markdown", *more)
     lines = text.split("\n\n")[1].splitlines()
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines}) == 1
     assert r"=a\_b\|\<i\>" in text
@@ -62,7 +102,7 @@ def test_a_name_stays_in_its_markdown_column(compare):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(compare, tmp_path):
-    body = compare("--format", "latex", "--by-axis")
+    body = compare("--format", "latex") + compare("--format", "latex", "--by-axis")
     start = r"\documentclass{article}\usepackage{graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\\end{{document}}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
@@ -84,7 +124,7 @@ import sys
 from physgrade.cli import app
 for command in (["compare"], ["diff"], ["whatif", "--thresholds", "new.toml"]):
     app([*command, "--out", sys.argv[1]])
-assert "prefect" not in sys.modules
+assert "prefect" not in sys.modules and "matplotlib" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script, folder.root], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -64,6 +64,8 @@ def test_it_writes_nothing_and_equals_the_real_run(tmp_path, capsys):
 
     flips = {key: tally for key, tally in conclusions(out).items() if tally.conclusion != old_tallies[key].conclusion}
     assert (SVG1, None) in flips
+    entries = {entry.name: entry for entry in compare_stored(out).entries}
+    assert [(flip.old.conclusion, flip.new) for flip in found.group_flips][-1] == ("worse", entries["svg1"])
     assert {(flip.name, flip.axis): flip.new for flip in found.flips} == flips
 
 

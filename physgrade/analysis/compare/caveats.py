@@ -2,12 +2,24 @@
 
 from collections import Counter
 
+import numpy as np
+
 from physgrade import wording
-from physgrade.analysis.compare.comparison import Row
+from physgrade.analysis.cells import ScoredCell
+from physgrade.analysis.compare.comparison import Measure
+from physgrade.analysis.compare.conclusions import Judgement
 from physgrade.analysis.compare.pairs import Pairs
-from physgrade.wording import counted
+from physgrade.wording import counted, listed
 
 TOO_SMOOTH = "more clips are too smooth than the baseline's: they may be frozen, which is clean on every axis"
+_REAL_IS_GONE = "the real footage is no longer in the store; `physgrade score --force` restores it"
+_NAMES: dict[Measure, str] = {
+    "flagged": "flagged segments",
+    "severe": "severe clips",
+    "levels": "levels",
+    "broken": "broken clips",
+    "too_smooth": "too-smooth clips",
+}
 
 
 def of_cell(pairs: Pairs) -> list[str]:
@@ -16,10 +28,10 @@ def of_cell(pairs: Pairs) -> list[str]:
         return ["not compared: the cell failed, and has no scores"]
     if not baseline:
         return ["not compared: the baseline has no scores for this cell"]
-    if not pairs.reference:
+    if not pairs.rules:
         return ["not compared: its records and the baseline's are of different shapes, whose numbers do not compare"]
-    is_pair = pairs.levels[0] > 0
-    lost_axes = pairs.dropped_axes
+    contrast, lost_axes, n_pairs = pairs.contrast, pairs.dropped_axes, pairs.contrast.n_pairs()
+    has_fewer_flags = np.isnan(contrast.ours.flagged[contrast.ours.levels[0] > 0]).any()
     found = {
         f"its scores are stale: {cell.stale}": cell.stale,
         f"the baseline's scores are stale: {baseline.stale}": baseline.stale,
@@ -37,12 +49,14 @@ def of_cell(pairs: Pairs) -> list[str]:
         "the pairing is ambiguous for some clips, which are left out: a cell has their episode more than once": any(
             clip.kind == "ambiguous" for clip in pairs.left_out
         ),
-        "not compared: no clip has a partner": not is_pair.any(),
-        f"some pairs are judged without {' or '.join(lost_axes)}, for lack of a level that compares": lost_axes,
-        TOO_SMOOTH: pairs.n_too_smooth and pairs.n_too_smooth[0] > pairs.n_too_smooth[1],
-        "the real footage is no longer in the store; `physgrade score --force` restores it": (
-            pairs.reference.row["band_source"] and not pairs.reference.real
+        "not compared: no clip has a partner": not n_pairs,
+        "some clips are samples of one episode, and count as one piece of evidence": contrast.n_episodes() < n_pairs,
+        "some pairs are judged without the flagged share, which one of their clips lacks": (
+            has_fewer_flags and (cell.row["pct_flagged"], baseline.row["pct_flagged"]) != (None, None)
         ),
+        f"some pairs are judged without {' or '.join(lost_axes)}, for lack of a level that compares": lost_axes,
+        TOO_SMOOTH: np.nansum(contrast.changes("too_smooth")) > 0,
+        _REAL_IS_GONE: pairs.rules.lender.row["band_source"] and not pairs.rules.lender.real,
     }
     texts = [text for text, holds in found.items() if holds]
     own = wording.caveats(cell.row)
@@ -50,9 +64,21 @@ def of_cell(pairs: Pairs) -> list[str]:
     return texts + [text for text in own if text != wording.MOSTLY_TOO_SMOOTH or TOO_SMOOTH not in texts] + theirs
 
 
-def of_method(cells: list[Row], n_absent: int) -> list[str]:
-    """`n_absent` counts the baseline's cells that the method does not have."""
-    counts = Counter(caveat for row in cells for caveat in row.caveats)
+def of_baseline(cell: ScoredCell | None) -> list[str]:
+    """Where no other method's cell is held against it."""
+    if not cell:
+        return ["the cell failed, and has no scores"]
+    found = {
+        f"its scores are stale: {cell.stale}": cell.stale,
+        _REAL_IS_GONE: cell.row["band_source"] and not cell.real,
+        "it has no real footage": not cell.row["band_source"],
+    }
+    return [text for text, holds in found.items() if holds] + wording.caveats(cell.row)
+
+
+def of_method(cells: list[list[str]], n_absent: int = 0) -> list[str]:
+    """From each cell's caveats. `n_absent` counts the baseline's cells that the method does not have."""
+    counts = Counter(caveat for caveats in cells for caveat in caveats)
     texts = [
         caveat if count == len(cells) else f"in {count} of {counted(len(cells), 'cell')}, {caveat}"
         for caveat, count in counts.items()
@@ -61,6 +87,14 @@ def of_method(cells: list[Row], n_absent: int) -> list[str]:
     return [*texts, absent] if n_absent else texts
 
 
-def withheld(axis: str | None) -> str:
+def of_withheld(judgement: Judgement, axis: str | None = None) -> list[str]:
     on_axis = f" on {axis}" if axis else ""
-    return f"inconclusive: it is better{on_axis}, but not if the clips that it lost, whole or in part, were broken"
+    text = f"it looks better{on_axis}, but not if the clips that it lost, whole or in part, were broken"
+    return [f"{text}; its interval reaches that far"] if judgement.is_withheld else []
+
+
+def of_mixed(judgement: Judgement, axis: str | None) -> list[str]:
+    if judgement.conclusion != "mixed":
+        return []
+    better, worse = (listed(_NAMES[measure] for measure in side) for side in (judgement.better, judgement.worse))
+    return [f"mixed{f' on {axis}' if axis else ''}: it is better by {better}, but worse by {worse}"]

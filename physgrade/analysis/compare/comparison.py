@@ -1,19 +1,16 @@
-"""What a comparison finds. Shares are from 0 to 1, intervals are 95%, and None means not measured."""
+"""What a comparison finds. Shares are from 0 to 1, differences are from -1 to 1, and None means not measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, get_args
 
-Conclusion = Literal["worse", "better", "inconclusive"]
+Measure = Literal["flagged", "severe", "levels", "broken", "too_smooth"]
+HEADLINE_MEASURES: tuple[Measure, ...] = ("flagged", "severe", "levels")
+Direction = Literal["worse", "better", "inconclusive"]
+Conclusion = Literal[Direction, "mixed"]
 Omission = Literal["unpaired", "unscored", "ambiguous"]
 OMISSIONS: tuple[Omission, ...] = get_args(Omission)
-
-EXPLANATION = (
-    "Each clip is held against the baseline's clip of the same episode, on the axes measured in both and with jerk "
-    "against one band. Net worse is (worse - better) / pairs. p is the exact two-sided sign test, Holm-adjusted over "
-    "the rows of its table, where the axes make one table; over several cells, an episode's pairs count as one piece "
-    "of evidence. Severe is the share at level 4 or 5. Intervals are 95% and not adjusted. "
-    "Inconclusive does not mean the same."
-)
+REAL_FOOTAGE = "real footage"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +22,25 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Share(Estimate):
-    """With Wilson's interval."""
+    """With a 95% interval."""
 
     count: int
     total: int
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
+class Gap(Estimate):
+    """A difference, above 0 where the method is worse. Its interval is adjusted as `p_holm` is."""
+
+    p_value: float
+    p_holm: float
+
+    @property
+    def direction(self) -> Direction:
+        return "worse" if self.low > 0 else "better" if self.high < 0 else "inconclusive"
+
+
+@dataclass(frozen=True, slots=True)
 class Tally:
     """The pairs, judged by their severity or by one axis. Without pairs, the numbers are None."""
 
@@ -46,8 +55,8 @@ class Tally:
     baseline_severe: Share | None  # the same of their partners
     gt_severe: Share | None  # the same of all the real footage
     p_value: float | None
-    p_holm: float | None = None
-    conclusion: Conclusion = "inconclusive"
+    p_holm: float | None
+    conclusion: Conclusion
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +82,8 @@ class Row:
     axes: dict[str, Tally]
     n_too_smooth: int | None  # among the pairs with jerk
     baseline_n_too_smooth: int | None
+    flagged: Estimate | None  # of a cell's paired clips; None over all cells, whose robots do not compare
+    baseline_flagged: Estimate | None
     left_out: list[LeftOut]  # of both sides
     caveats: list[str]  # to be shown wherever the row is
 
@@ -87,6 +98,38 @@ class Row:
 
     def n_left_out(self, kind: Omission) -> int:
         return sum(clip.kind == kind for clip in self.left_out)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method, or real footage, on one robot with one model and view. Its shares are of all its clips."""
+
+    name: str
+    role: Literal["real", "baseline", "method"]
+    n_clips: int
+    flagged: Estimate | None  # with a 95% interval
+    severe: Share | None
+    caveats: list[str] = field(default_factory=list)
+    n_pairs: int | None = None  # None where nothing is paired, as against real footage
+    n_episodes: int | None = None  # among the pairs
+    differences: dict[Measure, Gap] = field(default_factory=dict)  # on each of HEADLINE_MEASURES that is measured
+    conclusion: Conclusion | None = None  # None for what the others are held against
+
+    def share(self, measure: Measure) -> Estimate | None:
+        return {"flagged": self.flagged, "severe": self.severe}.get(measure)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cells that differ only in method and split. Other robots have other pose readers, and do not compare."""
+
+    name: str
+    embodiment: str | None  # None outside the dataset's layout
+    view: str | None
+    model: str | None
+    entries: list[Entry]  # real footage, the baseline, and the other methods by name
+    caveats: list[str]  # those that hold for all its methods
+    findings: list[str]  # a sentence each
 
 
 @dataclass(frozen=True)
@@ -111,7 +154,44 @@ class Signature:
 @dataclass(frozen=True)
 class Comparison:
     baseline: str
-    methods: list[Row]  # both in the order of their names
+    groups: list[Group]
+    confidence: float  # of the intervals of the groups' differences; at least 0.95
+    methods: list[Row]  # the details, both in the order of their names; empty if there is only the baseline
     cells: list[Row]
     signature: Signature
     notes: list[str]  # about the comparison as a whole, such as a run in progress
+
+    @property
+    def against(self) -> str:
+        """What the differences are from."""
+        return self.baseline if self.methods else REAL_FOOTAGE
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for group in self.groups for entry in group.entries]
+
+    @property
+    def axes(self) -> list[str]:
+        """Those on which any pair is measured."""
+        return list(dict.fromkeys(axis for row in self.methods for axis, tally in row.axes.items() if tally.n_pairs))
+
+    @property
+    def found_worse(self) -> bool:
+        """Whether any conclusion of the groups is `worse` or `mixed`."""
+        return any(entry.conclusion in ("worse", "mixed") for entry in self.entries)
+
+    @property
+    def measures(self) -> list[Measure]:
+        """Those to show: each share that is measured, and levels where a conclusion rests on them alone."""
+        shares: list[Measure] = ["flagged", "severe"] if any(entry.flagged for entry in self.entries) else ["severe"]
+        for gaps in (entry.differences for entry in self.entries if "levels" in entry.differences):
+            shown = {gap.direction for measure, gap in gaps.items() if measure != "levels"}
+            if gaps["levels"].direction not in {"inconclusive", *shown}:
+                return [*shares, "levels"]
+        return shares
+
+    def plot(self, file: str | Path) -> None:
+        """Draws the groups into a file whose name ends in .pdf, .svg or .png."""
+        from physgrade.analysis.compare.plot import save_plot  # matplotlib takes a second to import
+
+        save_plot(self, Path(file))

@@ -1,7 +1,9 @@
-"""Which clips of different cells show the same episode, and so are not independent evidence."""
+"""Which clips show the same episode, and so are one piece of evidence: other seeds, models or views of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,39 +11,57 @@ from physgrade.analysis.cells import Clips
 from physgrade.scoring.names import parts_of
 from physgrade.scoring.table import Ints
 
-_Episode = tuple[str | None, str | None, str]  # embodiment, split and number
+_NUMBERED = r"(?<![a-z])(?:{})[-_=. ]?(\d+)"
+_EPISODE = re.compile(_NUMBERED.format("episode|ep|demo|traj|trajectory"), re.IGNORECASE)
+_SAMPLE = re.compile(_NUMBERED.format("seed|sample|rollout|repeat|rep|run|take|trial|draw|gen|s"), re.IGNORECASE)
+
+_Cell = tuple[str | None, str | None, tuple[str, ...]]  # embodiment, split and the clips' pairing keys
+_Place = tuple[str, str]  # an episode's name and its task folder
 
 
-class Episodes:
-    """Numbers the episodes of some cells, across their models and views.
+def episodes_of(cells: Iterable[Clips]) -> Ints:
+    """A number for each clip of those cells in turn, the same for the clips of one episode.
 
     Models spell an episode differently (`0007`, `global/episode_000007`), so only its number counts. Task folders
     tell equal numbers apart only where all cells agree on them. Joining too much costs power, never validity.
     """
-
-    def __init__(self, cells: Iterable[Clips]) -> None:
-        self._numbers: dict[tuple[_Episode, str], int] = {}
-        self._by_cell: dict[Clips, Ints] = {}
-        spellings: dict[_Episode, set[frozenset[str]]] = defaultdict(set)
-        for clips in cells:
-            folders = defaultdict(set)
-            for episode, folder in _places(clips):
-                folders[episode].add(folder)
-            for episode, names in folders.items():
-                spellings[episode].add(frozenset(names))
-        self._disputed = {episode for episode, found in spellings.items() if len(found) > 1}
-
-    def of(self, clips: Clips) -> Ints:
-        if clips not in self._by_cell:
-            places = ((episode, "" if episode in self._disputed else folder) for episode, folder in _places(clips))
-            numbers = [self._numbers.setdefault(place, len(self._numbers)) for place in places]
-            self._by_cell[clips] = np.array(numbers, np.int64)
-        return self._by_cell[clips]
+    named = ((parts_of(clips.cell), tuple(clips.keys)) for clips in cells)
+    return _numbered(tuple((parts["embodiment"], parts["split"], keys) for parts, keys in named))
 
 
-def _places(clips: Clips) -> list[tuple[_Episode, str]]:
-    parts = parts_of(clips.cell)
-    return [
-        ((parts["embodiment"], parts["split"], name.removeprefix("episode_").lstrip("0")), folder)
-        for folder, _, name in (key.rpartition("/") for key in clips.keys)
-    ]
+@lru_cache(256)  # every method has the same episodes
+def _numbered(cells: tuple[_Cell, ...]) -> Ints:
+    places = [[((embodiment, split, name), task) for name, task in _places(keys)] for embodiment, split, keys in cells]
+    spellings = defaultdict(set)
+    for cell in places:
+        tasks = defaultdict(set)
+        for episode, task in cell:
+            tasks[episode].add(task)
+        for episode, names in tasks.items():
+            spellings[episode].add(frozenset(names))
+    numbers: dict[object, int] = {}
+    clusters = (
+        (episode, task) if len(spellings[episode]) == 1 else episode for cell in places for episode, task in cell
+    )
+    return np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters], np.int64)
+
+
+@lru_cache(256)
+def _places(keys: tuple[str, ...]) -> list[_Place]:
+    places = [_place(key) for key in keys]
+    # Where `sample_0`, `sample_1` and so on are all that tells a cell's clips apart, they number its episodes.
+    if len(set(places)) == 1 and not _EPISODE.search(keys[0]) and not places[0][0].isdecimal():
+        return [(key, "") for key in keys]
+    return places
+
+
+def _place(key: str) -> _Place:
+    """Whatever follows an episode's number, such as a seed or a camera, is the same episode."""
+    if found := _EPISODE.search(key):
+        return str(int(found[1])), _without_samples(key[: found.start()])
+    task, _, name = _without_samples(key).rpartition("/")
+    return name.lstrip("0") or name[:1], task
+
+
+def _without_samples(path: str) -> str:
+    return "/".join(filter(None, (part.strip("-_. ") for part in _SAMPLE.sub("", path).split("/"))))

@@ -1,29 +1,46 @@
 """Comparing the methods in an output folder."""
 
+import hashlib
 from collections.abc import Sequence
 
-from physgrade.analysis.compare.comparison import Comparison
-from physgrade.analysis.compare.rows import compare, signature_of
+from physgrade import wording
+from physgrade.analysis.cells import ScoredCell
+from physgrade.analysis.compare.choice import Choice
+from physgrade.analysis.compare.comparison import Comparison, Signature
+from physgrade.analysis.compare.groups import groups_of
+from physgrade.analysis.compare.rows import rows_of
 from physgrade.analysis.stored import current_cells, notes_on
 from physgrade.scoring.names import BASELINE_METHOD
 from physgrade.store.output import OutputFolder
+from physgrade.store.records import RunRecord
 from physgrade.store.settings import HUB_PREFIX
 
 
 def compare_stored(out: OutputFolder, baseline: str = BASELINE_METHOD, cells: Sequence[str] = ()) -> Comparison:
     """`cells` are globs. Raises SetupError where there is nothing to compare."""
     status, known = current_cells(out)
-    methods, rows = compare(known, baseline, cells)
-    run, names = status.run, {name for row in rows for name in (row.cell, row.baseline_cell)}
+    missing = {record.cell for record in status.cells if record.state == "missing"}
+    choice = Choice.of({name: cell for name, cell in known.items() if name not in missing}, baseline, cells)
+    compared = [cell for name in sorted([*choice.baseline_cells, *choice.pairs]) if (cell := known[name])]
+    notes = notes_on(status) + wording.absent_axes_notes([cell.row for cell in compared])
+    if missing:
+        notes.append(f"Left out as missing from the source: {wording.counted(len(missing), 'cell')}.")
+    return Comparison(baseline, *groups_of(choice), *rows_of(choice), _signature(compared, status.run), notes)
+
+
+def _signature(cells: list[ScoredCell], run: RunRecord) -> Signature:
+    names = {cell.name for cell in cells}
     # A cell that the run found unchanged has the same inputs at the run's commit as at the one it was scored at.
     commits = {
         (None if record.stale else run.source_commit) or record.scores.source_commit
         for record in run.cells
         if record.scores and record.cell in names
     }
-    signature = signature_of(
-        [cell for name, cell in known.items() if cell and name in names],
+    inputs = " ".join(f"{cell.name} {cell.signature['inputs']}" for cell in cells)
+    return Signature(
         run.source.removeprefix(HUB_PREFIX) if run.source.startswith(HUB_PREFIX) else None,
-        set(filter(None, commits)),
+        sorted(filter(None, commits)),
+        hashlib.sha256(inputs.encode()).hexdigest()[:12],
+        sorted({cell.signature["thresholds"] for cell in cells}),
+        sorted({cell.signature["rules"] for cell in cells}),
     )
-    return Comparison(baseline, methods, rows, signature, notes_on(status))

@@ -1,8 +1,9 @@
 """What changed between two runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from physgrade.store.regressions import Regression
 from physgrade.wording import counted
 
 CauseKind = Literal["inputs", "band", "thresholds", "rules"]
@@ -53,6 +54,7 @@ class Diff:
     new_run: int
     cells: list[CellChange]  # those with the most moved clips first
     notes: list[str]
+    regressions: list[Regression] = field(default_factory=list)  # cells that got worse with new raw files
 
     @property
     def n_moved(self) -> int:

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from physgrade.analysis.diff.changes import Diff
 from physgrade.analysis.diff.moves import diff
+from physgrade.analysis.regressions import regressions_of, with_new_clips
 from physgrade.analysis.stored import cells_of
 from physgrade.errors import SetupError
 from physgrade.store import history
@@ -27,7 +28,8 @@ def diff_stored(out: OutputFolder, old_id: int | None = None, new_id: int | None
         cells_of(out, run, records) if (records := [c for c in run.cells if c.scores and c.cell in changed]) else {}
         for run in (old, new)
     ]
-    return Diff(old.id, new.id, diff(*sides), _notes(new))
+    regressions = regressions_of(with_new_clips(old, new), sides[0], sides[1], new.id)
+    return Diff(old.id, new.id, diff(*sides), _notes(new), regressions)
 
 
 def _signatures(run: RunRecord) -> dict[str, Signature]:

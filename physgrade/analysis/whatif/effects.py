@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from physgrade.analysis.cells import Cells, ScoredCell, with_severity
-from physgrade.analysis.compare.comparison import Tally
-from physgrade.analysis.compare.rows import compare, method_of
+from physgrade.analysis.compare.choice import Choice, scored_methods
+from physgrade.analysis.compare.comparison import Entry, Tally
+from physgrade.analysis.compare.groups import groups_of
+from physgrade.analysis.compare.rows import rows_of
 from physgrade.analysis.diff.changes import CellChange
 from physgrade.analysis.diff.moves import aligned, diff, videos_of
 from physgrade.scoring.axes import LEVELS
@@ -25,13 +27,22 @@ class LevelChanges:
 
 @dataclass(frozen=True)
 class Flip:
-    """A comparison with the baseline whose conclusion would change."""
+    """A row of `compare --detail` whose conclusion would change."""
 
     name: str  # a method or a cell
     axis: str | None  # None for severity
     old: Tally
     new: Tally
     caveats: list[str]  # of its row, under the new thresholds
+
+
+@dataclass(frozen=True)
+class GroupFlip:
+    """A row of `compare` whose conclusion would change."""
+
+    group: str  # a robot, model and view
+    old: Entry
+    new: Entry
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,8 @@ class WhatIf:
     n_beyond_gt: tuple[int, int]
     n_too_smooth: tuple[int, int]
     cells: list[CellChange]  # those that would be scored again, with the most moved clips first
-    flips: list[Flip] | None  # None if there is no baseline, or nothing to hold against it
+    group_flips: list[GroupFlip] | None  # None if there is no baseline
+    flips: list[Flip] | None  # None if there is no baseline, or no other method
     notes: list[str]
 
 
@@ -54,6 +66,9 @@ def what_if(old: Cells, new: Cells, thresholds: str, baseline: str, notes: list[
     # Where a ground truth is borrowed, its own cell speaks for it: that comes last, and so wins.
     by_source = sorted(both, key=lambda sides: sides[0].name == sides[0].row["band_source"])
     lenders = {sides[0].row["band_source"]: sides for sides in by_source if sides[0].row["band_source"]}
+
+    methods = scored_methods(old)
+    choices = [Choice.of(cells, baseline) for cells in (old, new)] if baseline in methods else None
 
     def totals(count: Callable[[ScoredCell], int | None]) -> tuple[int, int]:
         return sum(count(before) or 0 for before, _ in both), sum(count(after) or 0 for _, after in both)
@@ -71,7 +86,8 @@ def what_if(old: Cells, new: Cells, thresholds: str, baseline: str, notes: list[
         n_beyond_gt=totals(lambda cell: cell.n_beyond_gt),
         n_too_smooth=totals(lambda cell: cell.row["n_too_smooth"]),
         cells=diff(old, new),
-        flips=_flips(old, new, baseline),
+        group_flips=_group_flips(*choices) if choices else None,
+        flips=_flips(*choices) if choices and len(methods) > 1 else None,
         notes=notes,
     )
 
@@ -88,11 +104,17 @@ def _real_severity(cell: ScoredCell) -> Ints:
     return np.asarray(with_severity(cell.real.judged(cell.band, cell.thresholds)[0], cell.thresholds)[0])
 
 
-def _flips(old: Cells, new: Cells, baseline: str) -> list[Flip] | None:
-    methods = {method_of(name) for name, cell in old.items() if cell}
-    if baseline not in methods or len(methods) == 1:
-        return None
-    before, after = ([row for table in compare(cells, baseline) for row in table] for cells in (old, new))
+def _group_flips(old: Choice, new: Choice) -> list[GroupFlip]:
+    return [
+        GroupFlip(now.name, was, entry)
+        for then, now in zip(groups_of(old)[0], groups_of(new)[0], strict=True)
+        for was, entry in zip(then.entries, now.entries, strict=True)
+        if was.conclusion != entry.conclusion
+    ]
+
+
+def _flips(old: Choice, new: Choice) -> list[Flip]:
+    before, after = ([row for table in rows_of(choice) for row in table] for choice in (old, new))
     return [
         Flip(now.name, axis, was, tally, now.caveats)
         for then, now in zip(before, after, strict=True)

@@ -1,46 +1,50 @@
-"""Each method against the baseline, as an interval plot."""
+"""Each method against the baseline, with its differences drawn as intervals."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import Self
 
 from fastapi import APIRouter, HTTPException, Response
 
-from physgrade.analysis.compare.comparison import EXPLANATION, Comparison, Row, Tally
+from physgrade.analysis.compare import text
+from physgrade.analysis.compare.choice import by_method
+from physgrade.analysis.compare.comparison import Comparison, Estimate
 from physgrade.analysis.compare.folder import compare_stored
 from physgrade.errors import SetupError
+from physgrade.monitor.filtering import fitting
 from physgrade.monitor.paging import page_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite, version_of
 from physgrade.scoring.axes import AXIS_NAMES
-from physgrade.scoring.names import BASELINE_METHOD, parts_of
+from physgrade.scoring.names import BASELINE_METHOD
+from physgrade.store import history
 from physgrade.store.output import OutputFolder
+from physgrade.store.records import CellRecord
 
 LEFT_OUT_A_PAGE = 50
+_MOST_STEPS = 4
 
 router = APIRouter()
 
 
 @dataclass(frozen=True)
-class IntervalPlot:
-    """One scale for all the rows on the page. It always holds zero."""
+class Scale:
+    """For the intervals of one column. It always holds zero."""
 
-    rows: list[Row]
-    axis: str | None  # None for the severity
+    ticks: list[float]
 
-    def tally(self, row: Row) -> Tally:
-        return row.axes[self.axis] if self.axis else row.overall
+    @classmethod
+    def of(cls, estimates: Iterable[Estimate | None]) -> Self:
+        known = [estimate for estimate in estimates if estimate]
+        low, high = min([-0.01, *(one.low for one in known)]), max([0.01, *(one.high for one in known)])
+        step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if (high - low) / step <= _MOST_STEPS)
+        return cls([step * tick for tick in range(math.floor(low / step), math.ceil(high / step) + 1)])
 
-    @cached_property
-    def ticks(self) -> list[float]:
-        estimates = [net for row in self.rows if (net := self.tally(row).net_worse)]
-        low, high = min([-0.01, *(net.low for net in estimates)]), max([0.01, *(net.high for net in estimates)])
-        step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if (high - low) / step <= 6)
-        return [step * tick for tick in range(math.floor(low / step), math.ceil(high / step) + 1)]
-
-    def position(self, value: float) -> float:
-        """In percent of the plot's width."""
-        return 100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+    def at(self, value: float) -> str:
+        """As a share of the column's width, for CSS."""
+        return f"{(value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.2%}"
 
 
 @router.get("/compare")
@@ -48,35 +52,59 @@ def compare(
     site: ThisSite,
     baseline: str = BASELINE_METHOD,
     cells: str = "",
+    detail: bool = False,
     axis: str | None = None,
     method: str | None = None,
     page: int = 1,
 ) -> Response:
     if axis and axis not in AXIS_NAMES:
         raise HTTPException(400, f"There is no axis called {axis}. Choose one of: {', '.join(AXIS_NAMES)}.")
-    status = site.status()
-    methods = sorted({str(parts_of(cell.cell)["method"]) for cell in status.cells}) if status else []
-    choices = {"baseline": baseline, "cells": cells, "axis": axis or None, "method": method, "methods": methods}
+    status, axis = site.status(), axis or None
+    context = {
+        "site": site,
+        "baseline": baseline,
+        "cells": cells,
+        "axis": axis,
+        "method": method,
+        "detail": bool(detail or axis or method),
+        "methods": list(by_method(_present(status.cells if status else []))),
+        "chosen": {"baseline": None if baseline == BASELINE_METHOD else baseline, "cells": cells},
+        "text": text,
+    }
     try:
         comparison = comparison_of(site.out, baseline, cells.strip(), version_of(status))
     except SetupError as error:
-        return render("compare.html", comparison=None, error=str(error), **choices)
+        return render("compare.html", comparison=None, error=str(error), **context)
+    if not context["detail"] or not comparison.methods:
+        scales = {m: Scale.of(entry.differences.get(m) for entry in comparison.entries) for m in comparison.measures}
+        caveats = [group.caveats for group in comparison.groups] + [entry.caveats for entry in comparison.entries]
+        return render("compare_groups.html", comparison=comparison, scales=scales, notes=_numbered(caveats), **context)
     cell_rows = [row for row in comparison.cells if row.method == method]
     shown = comparison.methods + cell_rows
-    caveats = dict.fromkeys(caveat for row in shown for caveat in row.caveats)
     return render(
-        "compare.html",
+        "compare_detail.html",
         comparison=comparison,
         cell_rows=cell_rows,
         left_out=page_of([clip for row in cell_rows for clip in row.left_out], page, LEFT_OUT_A_PAGE),
-        plot=IntervalPlot(shown, axis),
-        notes={caveat: number for number, caveat in enumerate(caveats, 1)},
-        chosen={"baseline": None if baseline == BASELINE_METHOD else baseline, "cells": cells},
-        explanation=EXPLANATION,
-        **choices,
+        scale=Scale.of(row.tallies[axis].net_worse for row in shown),
+        notes=_numbered(row.caveats for row in shown),
+        **context,
     )
 
 
 @lru_cache(8)
-def comparison_of(out: OutputFolder, baseline: str, glob: str, _version: str) -> Comparison:
-    return compare_stored(out, baseline, [glob] if glob else [])
+def comparison_of(out: OutputFolder, baseline: str, query: str, _version: str) -> Comparison:
+    """`query` chooses cells as the overview's filter does."""
+    names = fitting(_present(history.latest_run(out).cells), query) if query else []
+    if query and not names:
+        raise SetupError(f"No cell fits {query}. Try a method or a robot, such as bimanual.")
+    return compare_stored(out, baseline, names)
+
+
+def _present(cells: Iterable[CellRecord]) -> list[str]:
+    return [cell.cell for cell in cells if cell.state != "missing"]
+
+
+def _numbered(caveats: Iterable[list[str]]) -> dict[str, int]:
+    distinct = dict.fromkeys(caveat for texts in caveats for caveat in texts)
+    return {caveat: number for number, caveat in enumerate(distinct, 1)}

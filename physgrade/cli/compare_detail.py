@@ -1,8 +1,8 @@
-"""A comparison as tables for people to read."""
+"""The details of a comparison as tables: each cell, method and axis, and the clips that are in no pair."""
 
-from physgrade.analysis.compare.comparison import EXPLANATION, OMISSIONS, Comparison, Estimate, LeftOut, Row, Tally
+from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, LeftOut, Row, Tally
+from physgrade.analysis.compare.text import DETAIL_EXPLANATION, difference_text, share_text
 from physgrade.cli.documents import Footnotes, Table
-from physgrade.scoring.axes import AXIS_NAMES
 from physgrade.wording import p_text
 
 _NUMBERS = ["pairs", "worse", "tied", "better", "net worse %", "p (Holm)", "conclusion"]
@@ -23,9 +23,9 @@ def tables_of(comparison: Comparison, by_axis: bool) -> tuple[list[Table], list[
 
     def on_axes(title: str, heading: str, rows: list[Row]) -> Table:
         lines = [
-            [row.name, axis, *_numbers(tally), footnotes.marks(row.caveats)]
+            [row.name, axis, *_numbers(row.axes[axis]), footnotes.marks(row.caveats)]
             for row in rows
-            for axis, tally in row.axes.items()
+            for axis in comparison.axes
         ]
         return Table(title, [heading, "axis", *_NUMBERS, *_SHARES, "caveats"], lines, left=(0, 1, 8, 12))
 
@@ -53,8 +53,8 @@ def for_a_paper(comparison: Comparison, by_axis: bool) -> tuple[list[Table], lis
 
     tables = []
     for kind, rows, axes in (
-        ("method", comparison.methods, AXIS_NAMES),
-        ("cell", comparison.cells, AXIS_NAMES * by_axis),
+        ("method", comparison.methods, comparison.axes),
+        ("cell", comparison.cells, comparison.axes * by_axis),
     ):
         tables += [table(f"Each {kind} {against}", rows), *(table(f"Each {kind}, on {a}", rows, a) for a in axes)]
     return tables, _notes(comparison, footnotes)
@@ -72,29 +72,19 @@ def left_out_table(comparison: Comparison) -> tuple[list[Table], list[str]]:
     return tables, [*notes, *comparison.notes, f"Signature: {comparison.signature.text}"]
 
 
-def net_text(estimate: Estimate | None) -> str:
-    return _interval(estimate, "+.1f")
-
-
 def _notes(comparison: Comparison, footnotes: Footnotes) -> list[str]:
-    notes = [*footnotes.lines, *comparison.notes, *_left_out_note(comparison), EXPLANATION]
+    notes = [*footnotes.lines, *comparison.notes, *_left_out_note(comparison), DETAIL_EXPLANATION]
     return [*notes, f"Signature: {comparison.signature.text}"]
 
 
 def _numbers(tally: Tally) -> list[str]:
     return [
         *(f"{count:,}" for count in (tally.n_pairs, tally.worse, tally.tied, tally.better)),
-        net_text(tally.net_worse),
+        difference_text(tally.net_worse),
         p_text(tally.p_holm),
         tally.conclusion,
-        *(_interval(share, ".1f") for share in (tally.severe, tally.baseline_severe, tally.gt_severe)),
+        *(share_text(share) for share in (tally.severe, tally.baseline_severe, tally.gt_severe)),
     ]
-
-
-def _interval(estimate: Estimate | None, style: str) -> str:
-    if estimate is None:
-        return "-"
-    return f"{100 * estimate.value:{style}} ({100 * estimate.low:{style}}, {100 * estimate.high:{style}})"
 
 
 def _differing(row: Row) -> str:
