@@ -67,6 +67,5 @@ def one_line(text: str) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    if isinstance(error, PhysgradeError):
-        return without_machine_paths(str(error))
-    return without_machine_paths(f"{type(error).__name__}: {error}")
+    """The whole text, for this machine. What is published of it goes through `public_reason`."""
+    return one_line(str(error) if isinstance(error, PhysgradeError) else f"{type(error).__name__}: {error}")

@@ -18,13 +18,13 @@ def ui(
     from physgrade.service.ports import listen, url_of
     from physgrade.store.history import latest_run
     from physgrade.store.output import OutputFolder
-    from physgrade.store.settings import HUB_PREFIX, locate
+    from physgrade.store.settings import locate, name_on_hub
 
     folder = OutputFolder(out)
     latest_run(folder)  # a mistyped --out is an error, not an empty page
     app = create_app(folder, videos)
     with listen(port, "--port") as listener, suppress(KeyboardInterrupt):
         say(f"The monitor is at {url_of(listener)}. Stop it with Ctrl-C.")
-        if videos and (place := locate(videos)).startswith(HUB_PREFIX):
-            say(f"Videos come from the Hub dataset {place.removeprefix(HUB_PREFIX)}.")
+        if videos and (name := name_on_hub(locate(videos))):
+            say(f"Videos come from {name} on the Hub.")
         server_of(app).run([listener])

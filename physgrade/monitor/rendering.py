@@ -14,7 +14,7 @@ from physgrade import figures, reading, wording
 from physgrade.scoring.axes import AXES, JERK, LEVELS, VERDICTS
 from physgrade.scoring.names import dataset_path
 from physgrade.store.records import CellRecord, now
-from physgrade.store.settings import HUB_PREFIX
+from physgrade.store.settings import name_on_hub
 
 
 def link(path: str, /, **query: object) -> str:
@@ -56,7 +56,7 @@ def prose(text: str) -> Markup:
 def short_name(place: object) -> str:
     """Of a Hub dataset, a folder or a file."""
     text = str(place)
-    return text.removeprefix(HUB_PREFIX) if text.startswith(HUB_PREFIX) else PurePath(text).name
+    return name_on_hub(text) or PurePath(text).name
 
 
 _templates = Environment(

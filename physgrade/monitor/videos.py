@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 from huggingface_hub import constants, hf_hub_url
 
 from physgrade.monitor.rendering import below_cell, link, short_name
 from physgrade.scoring.names import dataset_path
-from physgrade.store.settings import HUB_PREFIX
+from physgrade.store.settings import BUCKET_PREFIX, HUB_PREFIX
 
 MEDIA_TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}
 
@@ -25,7 +26,11 @@ def hub_endpoint() -> str:
 
 
 def find_video(place: str, revision: str | None, cell: str, video: str) -> Video:
-    """`place` is a folder or a Hub dataset, as `locate` gives it."""
+    """`place` is a folder, a Hub dataset or a bucket, as `locate` gives it."""
+    if place.startswith(BUCKET_PREFIX):
+        owner, name, *prefix = place.removeprefix(BUCKET_PREFIX).split("/")
+        path = quote("/".join([*prefix, video]))
+        return Video(f"{hub_endpoint()}/buckets/{owner}/{name}/resolve/{path}", is_on_hub=True)
     if place.startswith(HUB_PREFIX):
         url = hf_hub_url(short_name(place), video, repo_type="dataset", revision=revision, endpoint=hub_endpoint())
         return Video(url, is_on_hub=True)
@@ -36,7 +41,7 @@ def find_video(place: str, revision: str | None, cell: str, video: str) -> Video
     if file_within(Path(place), below):
         note = f"Found as {below}, outside its cell's folder. Check that it is this method's video."
         return Video(link(f"/videos/{below}"), note)
-    advice = "Name the folder or dataset that has it, with: physgrade ui --videos"
+    advice = "Name the folder, dataset or bucket that has it, with: physgrade ui --videos"
     return Video(None, f"The folder {short_name(place)} has no video for this clip. {advice}")
 
 

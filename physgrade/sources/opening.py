@@ -11,9 +11,13 @@ from physgrade.store.settings import Settings
 
 
 def open_source(settings: Settings, out: OutputFolder, known: list[str]) -> Source:
+    if settings.bucket:
+        from physgrade.sources.bucket import BucketSource  # the Hub's client is slow to import
+
+        return BucketSource(settings.bucket, out)
     if not settings.repo:
         return FolderSource(Path(settings.source), settings.gt, out.root, known)
-    from physgrade.sources.dataset import HubSource  # the Hub's client is slow to import
+    from physgrade.sources.dataset import HubSource
 
     return HubSource(settings.repo, settings.revision, out)
 

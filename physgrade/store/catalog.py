@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from physgrade.errors import SetupError, require_known_format
+from physgrade.public_text import public_reason
 from physgrade.scoring.names import parts_of
 from physgrade.store import schemas
 from physgrade.store.columns import Columns
@@ -62,7 +63,8 @@ class Catalog:
         cells = dict(self.cells)
         for record in records:
             row = cells.get(record.cell) or _declared(record.cell, {})
-            cells[record.cell] = row | {"state": _state(record, bool(row["signature"])), "error": record.error}
+            error = record.error and public_reason(record.error)  # the run's record keeps the whole text
+            cells[record.cell] = row | {"state": _state(record, bool(row["signature"])), "error": error}
         clips = _with_states(self.clips, "cell", {cell: row["state"] for cell, row in cells.items()})
         return Catalog(dict(sorted(cells.items())), clips, _in_use(self.real_clips, cells))
 

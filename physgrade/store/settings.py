@@ -19,9 +19,15 @@ from physgrade.store.output import CATALOG_FOLDER, OutputFolder, read_model, thr
 from physgrade.toml_files import parse_toml, read_settings
 from physgrade.versions import FORMAT_VERSION
 
-HUB_PREFIX = "hf://datasets/"
+HUB_PREFIX, BUCKET_PREFIX = "hf://datasets/", "hf://buckets/"
 DEFAULT_SOURCE = f"{HUB_PREFIX}doanh25032004/video_gen_physics"
 _REPO = re.compile(r"(?:hf://datasets/|https://huggingface\.co/datasets/)?(\w[\w.-]*/\w[\w.-]*)/?")
+_BUCKET = re.compile(r"(?:hf://|https://huggingface\.co/)buckets/(\w[\w.-]*/\w[\w.-]*(?:/(?!\.\.?(?:/|$))[^/]+)*)/*")
+
+
+def name_on_hub(place: str) -> str | None:
+    """For a place as `locate` gives it: a dataset's owner/name, a bucket's whole address, or None for a folder."""
+    return place.removeprefix(HUB_PREFIX) if place.startswith((HUB_PREFIX, BUCKET_PREFIX)) else None
 
 
 def repo_named(text: str) -> str | None:
@@ -30,7 +36,10 @@ def repo_named(text: str) -> str | None:
 
 
 def locate(text: str) -> str:
-    """An absolute folder, or `hf://datasets/owner/name`. A folder that exists wins over a repo of the same name."""
+    """An absolute folder, `hf://datasets/owner/name` or `hf://buckets/owner/name[/prefix]`.
+
+    A folder that exists wins over a repo of the same name.
+    """
     path = Path(text).expanduser()
     if path.is_dir():
         return os.path.abspath(path)  # noqa: PTH100 - a link into a tree has to keep its place there
@@ -38,7 +47,12 @@ def locate(text: str) -> str:
         return locate(str(path.parent))
     if repo := repo_named(text):
         return HUB_PREFIX + repo
-    raise SetupError(f"{text} is not a folder, nor a Hub dataset written as owner/name. Check the path.")
+    if bucket := _BUCKET.fullmatch(text):
+        return BUCKET_PREFIX + bucket[1]
+    raise SetupError(
+        f"{text} is not a folder, nor a Hub dataset written as owner/name, nor a bucket written as "
+        f"{BUCKET_PREFIX}owner/name. Check the path."
+    )
 
 
 class Settings(BaseModel):
@@ -51,6 +65,15 @@ class Settings(BaseModel):
     @property
     def repo(self) -> str | None:
         return self.source.removeprefix(HUB_PREFIX) if self.source.startswith(HUB_PREFIX) else None
+
+    @property
+    def bucket(self) -> str | None:
+        """As owner/name[/prefix]."""
+        return self.source.removeprefix(BUCKET_PREFIX) if self.source.startswith(BUCKET_PREFIX) else None
+
+    @property
+    def is_on_hub(self) -> bool:
+        return bool(name_on_hub(self.source))
 
     @classmethod
     def remembered(cls, out: OutputFolder) -> Self | None:
@@ -72,11 +95,12 @@ class Settings(BaseModel):
                 f"{out.root} holds the scores of {old.source}, not of {new.source}. Choose another --out.\n"
                 f"If the source has only moved, correct it in {out.store / 'settings.json'}."
             )
-        if new.repo and new.gt:
+        if new.is_on_hub and new.gt:
             raise SetupError("--gt is for a folder source. On the Hub, each cell's ground truth is in its gt/ folder.")
         if not new.repo and new.revision:
-            raise SetupError(f"--revision is for a Hub source, and {new.source} is a folder. Leave it out.")
-        if not new.repo and Path(new.source).resolve() == out.root:
+            kind = "bucket" if new.bucket else "folder"
+            raise SetupError(f"--revision is for a Hub dataset, and {new.source} is a {kind}. Leave it out.")
+        if not new.is_on_hub and Path(new.source).resolve() == out.root:
             raise SetupError(f"--out is the source, {out.root}, which is never written to. Choose another --out.")
         return new
 

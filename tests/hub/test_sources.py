@@ -2,12 +2,15 @@
 
 import hashlib
 
+import httpx2
 import pytest
 
 from physgrade.errors import SetupError, TransientError
+from physgrade.monitor.videos import find_video
 from physgrade.sources.bucket import BucketSource
 from physgrade.sources.dataset import HubSource
 from physgrade.store.output import OutputFolder
+from physgrade.store.settings import locate
 from tests.standin_hub import Faults
 from tests.trees import DENSE, PISA, SETUP, SVG1
 
@@ -125,3 +128,16 @@ def test_a_file_that_changes_after_the_listing_fails_its_run(hub, folder, is_del
 def test_a_missing_bucket_is_named(hub, folder):
     with pytest.raises(SetupError, match="no Hub bucket named lab/other"):
         BucketSource("lab/other/runs", folder)
+
+
+@pytest.mark.parametrize("address", ["hf://buckets/lab/bench/web/", "https://huggingface.co/buckets/lab/bench/web"])
+def test_videos_can_come_from_a_bucket(hub, address):
+    hub.buckets["lab/bench"] = {f"web/{SVG1}/a #1.mp4": b"video"}
+    video = find_video(locate(address), None, SVG1, f"{SVG1}/a #1.mp4")
+    assert video.is_on_hub and httpx2.get(video.url, follow_redirects=True).content == b"video"
+
+
+@pytest.mark.parametrize("address", ["hf://buckets/lab", "hf://buckets/lab/bench/../x", "hf://buckets/lab/bench//x"])
+def test_a_wrong_address_shows_the_right_form(address):
+    with pytest.raises(SetupError, match="hf://buckets/owner/name"):
+        locate(address)

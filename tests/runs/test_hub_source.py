@@ -63,3 +63,14 @@ def test_an_outage_is_never_taken_for_an_unchanged_dataset(hub, out, monkeypatch
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", DEAD_URL)
     with pytest.raises(TransientError, match="cannot be reached"):
         run_flow(REPO, out)
+
+
+def test_a_bucket_gives_the_bytes_of_the_folder_and_is_remembered(hub, source, tmp_path, out):
+    run_flow(source, tmp_path / "folder")
+    hub.buckets["lab/bench"] = {f"raw runs/{path}": data for path, data in hub.files().items()}
+    run_flow("hf://buckets/lab/bench/raw runs/", out)
+    assert visible_files(out) == visible_files(tmp_path / "folder")
+    hub.buckets["lab/bench"] |= {f"raw runs/{path}": data for path, data in new_results().items()}
+    assert states(run_flow(None, out)) == {DENSE: "reused", PISA: "reused", SVG1: "scored"}
+    with pytest.raises(SetupError, match="is a bucket"):
+        run_flow(None, out, revision="main")

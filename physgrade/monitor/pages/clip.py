@@ -17,7 +17,7 @@ from physgrade.monitor.traces import Footage, traces_of
 from physgrade.monitor.videos import MEDIA_TYPES, file_within, find_video
 from physgrade.reading import Reading, measured_axes
 from physgrade.store.history import latest_run
-from physgrade.store.settings import HUB_PREFIX
+from physgrade.store.settings import name_on_hub
 
 MOST_EVENTS = 600
 
@@ -57,7 +57,7 @@ def clip(site: ThisSite, cell: str, video: str, order: ChosenOrder) -> Response:
 @router.get("/videos/{path:path}")
 def video_file(site: ThisSite, path: str) -> Response:
     place = site.videos or latest_run(site.out).source
-    if not place or place.startswith(HUB_PREFIX) or not (file := file_within(Path(place), path)):
+    if not place or name_on_hub(place) or not (file := file_within(Path(place), path)):
         raise HTTPException(404, "The video folder has no such video.")
     return FileResponse(file, media_type=MEDIA_TYPES[file.suffix.lower()])
 

@@ -1,0 +1,96 @@
+import pytest
+
+from physgrade.errors import cause_of
+from physgrade.public_text import public_name, public_reason
+from physgrade.store.catalog import Catalog
+from physgrade.store.records import CellRecord
+
+# As real tools write them. Every private part holds the word `alice`.
+PLACES = [
+    "/home/alice/a.mp4",
+    "b'/home/alice/a.mp4'",
+    "PosixPath('/home/alice/a.mp4')",
+    "\x1b[31m/home/alice/a.mp4\x1b[0m",
+    " /data/12:30/alice/a.mp4",
+    "/data/x,y/alice/a.mp4",
+    "../../home/alice/a.mp4",
+    "~alice/a.mp4",
+    "C:\\Users\\alice\\a.mp4",
+    "\\\\alice\\share\\a.mp4",
+    "alice:/data/a.mp4",
+    "alice@gpu:a.mp4",
+    "gpu:alice/a.mp4",
+    "s3://alice/a.mp4",
+    "file:///home/alice/a.mp4",
+    "https://bob:alice@host/a.mp4?signature=alice",
+    "https://bob:x/alice@alice.org/a.mp4?signature=x/alice#alice",
+    "/cache/a.mp4?token=x/alice",
+]
+REST = " (the rest is not published)"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "missing_input:keypoints",
+        "error:OSError:cannot decode",
+        "too_few_frames:3<4",
+        "too_few_frames:needs 4 in a row without NaN, has 2",
+        "degenerate_input:the clip is too brief for a spectrum below 10 Hz",
+        "missing_input:masses in the URDF",
+        "mean_jerk_mps3 is a fraction above 1",
+        "RuntimeError: CUDA out of memory.",
+        "The Hub is unavailable. Try again later.",
+    ],
+)
+def test_codes_and_plain_words_are_published_as_they_are(reason):
+    assert public_reason(reason) == reason
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_of_a_reason_with_a_path_only_the_kind_is_published(place):
+    assert public_reason(f"OSError: cannot open {place}") == f"OSError: cannot open{REST}"
+    assert public_reason(f"missing_input:{place}") == f"missing_input{REST}"
+    assert public_reason(place) == f"an error{REST}"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["bad password swordfish", "api_key: abcdef", "alice:swordfish", "sent hf_aBcD1234eFgH", "no route to db.lab.org"],
+)
+def test_a_secret_needs_no_slash_to_be_withheld(reason):
+    assert public_reason(reason) == f"an error{REST}"
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_reader_is_published_by_its_file_name(place):
+    assert public_name(place) == "a.mp4"
+
+
+def test_a_readers_own_name_stays_and_an_address_without_a_file_does_not():
+    assert public_name("a1x_ee.a1x_sv.sv1_4x3 + B") == "a1x_ee.a1x_sv.sv1_4x3 + B"
+    assert "alice" not in public_name("https://bob:alice@alice.org") + public_name("bob:alice@host")
+
+
+@pytest.mark.parametrize(
+    ("cause", "published"),
+    [
+        ("pred/results.jsonl, line 3, has `fps` '/home/alice'.", "pred/results.jsonl, line 3"),
+        ("/home/alice/traces.npz is a Git LFS pointer.", "traces.npz: Git LFS pointer"),
+        ("The Hub is limiting requests (HTTP 429: alice).", "the Hub is limiting requests"),
+        ("OSError: [Errno 28] No space left on device: '/home/alice'", "OSError: no space left"),
+    ],
+)
+def test_the_manifest_and_tables_give_a_failures_kind(cause, published):
+    def catalog_with(error):
+        return Catalog().with_states([CellRecord(cell="a", state="failed", error=error)])
+
+    assert catalog_with(cause).cells["a"]["error"] == published + REST
+    assert b"alice" not in catalog_with(cause).manifest()
+    # A lost run record is rebuilt from the manifest, and that must not change the manifest.
+    assert catalog_with(published + REST).manifest() == catalog_with(cause).manifest()
+
+
+def test_the_local_cause_is_whole_and_on_one_line():
+    error = OSError("/home/alice/a\n\x1b[32m3 cells scored\r\N{LINE SEPARATOR}done")
+    assert cause_of(error) == "OSError: /home/alice/a 3 cells scored done"
