@@ -4,10 +4,12 @@ These requests go through an HTTP client of our own. The Hub's client has one fo
 and with retries of its own, and it asks for each file's hash again before it downloads the file.
 """
 
+import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -27,6 +29,8 @@ T = TypeVar("T")
 Entry = dict[str, Any]  # a file or a folder, as the Hub lists it
 
 _SILENCE = httpx2.Timeout(30, connect=15)
+_idle_clients: list[httpx2.Client] = []
+_certificates, _certificates_lock = cache(httpx2.create_ssl_context), threading.Lock()  # they are slow to load
 
 
 class HubPlace(ABC):
@@ -87,7 +91,8 @@ class HubPlace(ABC):
 
 
 def _json_at(method: str, url: str, **request: Any) -> tuple[Any, str | None]:
-    response = _http().request(method, url, headers=_headers(), **request)
+    with _http() as client:
+        response = client.request(method, url, headers=_headers(), **request)
     hf_raise_for_status(response)
     try:
         return orjson.loads(response.content), response.links.get("next", {}).get("url")
@@ -97,7 +102,7 @@ def _json_at(method: str, url: str, **request: Any) -> tuple[Any, str | None]:
 
 def _receive(url: str, to: Path, size: int) -> None:
     deadline = time.monotonic() + allowed_seconds(size)
-    with to.open("wb") as file, _http().stream("GET", url, headers=_headers()) as response:
+    with to.open("wb") as file, _http() as client, client.stream("GET", url, headers=_headers()) as response:
         hf_raise_for_status(response)
         for chunk in response.iter_bytes():
             file.write(chunk)
@@ -105,16 +110,20 @@ def _receive(url: str, to: Path, size: int) -> None:
                 return
 
 
-@cache
-def _shared_client() -> httpx2.Client:
-    # It keeps a connection open for each download that can be under way, since a new one costs two round trips.
-    return httpx2.Client(follow_redirects=True, timeout=_SILENCE, limits=httpx2.Limits(max_keepalive_connections=96))
-
-
-def _http() -> httpx2.Client:
+@contextmanager
+def _http() -> Iterator[httpx2.Client]:
+    """Lends a client with its open connections. One shared client would check all 50 of them at every request."""
     if constants.is_offline_mode():
         raise OfflineModeIsEnabled
-    return _shared_client()
+    try:
+        client = _idle_clients.pop()
+    except IndexError:
+        with _certificates_lock:
+            client = httpx2.Client(follow_redirects=True, timeout=_SILENCE, verify=_certificates())
+    try:
+        yield client
+    finally:
+        _idle_clients.append(client)
 
 
 def _headers() -> dict[str, str]:
