@@ -39,7 +39,7 @@ def definitions(label: str, request: dict[str, Any], cron: str, timezone: str) -
     return {
         "nightly": deployment("nightly", "score", "Scores whatever changed.", schedules=[nightly]),
         "thresholds": deployment("thresholds", "score", "Rescores when the thresholds change.", triggers=[on_edit]),
-        "retry": deployment("retry", "retry", "Reruns the failed cells, or those that `cells` names."),
+        "retry": deployment("retry", "retry", "Covers what is not scored or published, or rescores `cells`."),
     }
 
 

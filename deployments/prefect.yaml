@@ -45,7 +45,7 @@ deployments:
     name: '{{ $PHYSGRADE_POOL }}'
 - name: retry-{{ $PHYSGRADE_LABEL }}
   entrypoint: physgrade.flows.score.retry
-  description: Reruns the failed cells, or those that `cells` names.
+  description: Covers what is not scored or published, or rescores `cells`.
   parameters:
     request:
       source: '{{ $PHYSGRADE_SOURCE }}'

@@ -48,6 +48,5 @@ def _submit_cell(job: Job, plan: Plan, fan_out: FanOut) -> PrefectFuture[ScoredC
 
 @pipeline("physgrade-retry")
 def retry(request: Request, cells: list[str] | None = None) -> State[Any]:
-    """Reruns the failed cells, or those that `cells` names."""
-    changes = {"cells": cells, "force": True} if cells else {"only_failed": True}
-    return score.fn(request.model_copy(update=changes))
+    """Rescores the cells that `cells` names. Without any, it covers whatever is not scored or not published."""
+    return score.fn(request.model_copy(update={"cells": cells, "force": True}) if cells else request)

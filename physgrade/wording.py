@@ -1,7 +1,7 @@
 """Phrases that the commands and the monitor share, so that they say the same thing in the same words."""
 
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from physgrade.scoring.names import CELL_PARTS, are_known_to_differ, parts_of
@@ -33,6 +33,16 @@ def duration(span: timedelta) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def clock(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def ago(time: datetime) -> str:
+    """Also for a time to come."""
+    span = datetime.now(UTC) - time
+    return f"{duration(span)} ago" if span >= timedelta() else f"in {duration(span)}"
 
 
 def caveats(cell_row: Mapping[str, Any]) -> list[str]:

@@ -15,7 +15,7 @@ from physgrade.store.catalog import catalog_of
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import CellRecord, RunRecord
 from physgrade.store.settings import stored_thresholds
-from physgrade.store.status import Status
+from physgrade.store.status import Status, why_stale
 from physgrade.store.table_cache import TableCache
 
 CLIP_COLUMNS = [
@@ -102,19 +102,5 @@ def lost_tables(cell: str) -> SetupError:
     )
 
 
-def why_stale(record: CellRecord) -> str | None:
-    if not record.stale:
-        return None
-    setbacks = {"failed": "it failed when it was last scored", "missing": "it is no longer in the source"}
-    return setbacks.get(record.state) or str(record.change or "it needs scoring again")
-
-
 def notes_on(status: Status) -> list[str]:
-    """What a reader should know before trusting the folder's scores as a whole."""
-    run, notes = status.run, []
-    if run.outcome in ("running", "interrupted") or run.error:
-        what = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, "failed")
-        notes.append(f"Run {run.id} {what}. These are the last scores that were completed.")
-    if status.thresholds_error:
-        notes.append("The thresholds file is invalid, so these scores may be stale. `physgrade status` says more.")
-    return notes
+    return status.notes

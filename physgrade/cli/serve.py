@@ -61,13 +61,17 @@ def serve(
         from physgrade.service.service import Schedule, Service
         from physgrade.service.start import lock_service_folder
         from physgrade.store.output import OutputFolder
+        from physgrade.store.publications import Destination
+        from physgrade.store.settings import repo_named
 
         schedule = Schedule(cron, timezone)
         schedule.next_time()
         request = request.model_copy(update={"deadline_s": deadline_hours * 3600})
         request, is_up_to_date = stack.enter_context(lock_service_folder(request))
         service = Service(request, schedule, _log)
-        app = create_app(OutputFolder(request.out), videos, service.control.start_retry)
+        flags_of_push = request.to, request.branch, request.pr
+        pushes_to = Destination.of(repo_named(request.source or ""), *flags_of_push) if request.push else None
+        app = create_app(OutputFolder(request.out), videos, service.control.start_retry, pushes_to)
         note("Starting the service.")
         record = stack.enter_context(service.started(prefect, url_of(monitor)))
         stack.enter_context(_serving(app, monitor))

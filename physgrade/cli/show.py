@@ -58,11 +58,12 @@ def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
 def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
     from physgrade.figures import level_text
     from physgrade.reading import frames_text, measured_axes, without_codes
+    from physgrade.store.status import explanation
 
     reading = stored.reading(video)
     say(f"{video}\n")
     if record.stale:
-        say(f"These scores are stale: {record.error or f'{record.change}.'}\n")
+        say(f"These scores are stale: {without_codes(explanation(record))}\n")
     if reading is None:
         say(f"This clip is unscored: {without_codes(stored.why_unscored(video) or 'it has left the cell.')}")
         return

@@ -1,18 +1,19 @@
 """`physgrade status`"""
 
-from datetime import datetime
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from physgrade.cli.flags import DEFAULT_OUT, Json, Out
 from physgrade.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
+    from physgrade.store.findings import Finding
     from physgrade.store.output import OutputFolder
-    from physgrade.store.status import Status
+    from physgrade.store.status import Setback, Status
 
 
 def status(*, out: Out = DEFAULT_OUT, json: Json = False) -> None:
-    """Say how the last run went, and which cells need attention."""
+    """Say whether the scores are current and published, and what needs attention."""
     from physgrade.store.output import OutputFolder
     from physgrade.store.status import Status
 
@@ -24,16 +25,23 @@ def status(*, out: Out = DEFAULT_OUT, json: Json = False) -> None:
 
 
 def _as_json(status: "Status") -> dict[str, Any]:
+    from physgrade.store.findings import findings_of
+
+    publication, unpublished = status.publication, set(status.unpublished)
     run = status.run.model_dump(mode="json", exclude={"cells", "catalog"})
     return {
         "format_version": run.pop("format_version"),
+        "findings": [asdict(finding) for finding in findings_of(status)],
         "run": run,
+        "publication": publication
+        and publication.model_dump(mode="json", include={"destination", "revision", "url", "pushed_at"}),
         "thresholds_error": status.thresholds_error,
         "service": status.service and status.service.model_dump(mode="json", exclude={"format_version"}),
         "missed_run": status.missed_run,
         "cells": [
             cell.model_dump(mode="json", exclude={"scores"})
             | {
+                "unpublished": cell.cell in unpublished,
                 "scored_at": cell.scores and cell.scores.scored_at,
                 "signature": cell.scores and dict(cell.scores.signature),
             }
@@ -43,44 +51,49 @@ def _as_json(status: "Status") -> dict[str, Any]:
 
 
 def _say(status: "Status", out: "OutputFolder") -> None:
-    from physgrade.cli.report import MOST_ROWS, command, push_line, report_setbacks
-    from physgrade.wording import counted
+    from physgrade.store.findings import findings_of
+    from physgrade.store.status import run_title
+    from physgrade.wording import ago, clock, counted
 
-    run, service = status.run, status.service
-    outcome = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, run.outcome)
-    result = run.error or (run.counts_text + "." if run.outcome in ("completed", "failed") else "")
-    say(f"Run {run.id} ({run.trigger}, {_when(run.started)}) {outcome}. {result}".rstrip())
-    say(f"Source: {run.source}" + (f" at {run.source_commit}" if run.source_commit else ""))
-    say(f"Thresholds: {run.thresholds_file or 'the defaults'} ({run.thresholds_hash})")
-    if run.push:
-        say(push_line(run.push))
+    run, service, publication = status.run, status.service, status.publication
+    for finding in findings_of(status):
+        _say_finding(finding, status, out)
+    for warning in status.warnings:
+        say(warning)
+    say(f"\nUp to date: {len(status.cells_that_are(None))} of {counted(len(status.cells), 'cell')}.")
+    if publication and publication.revision:
+        say(f"Published revision: {publication.revision} of {publication.destination.name}")
+    counts = f" {run.counts_text}." if run.counts else ""
+    say(f"{run_title(run)} ({run.trigger}, {clock(run.started)}, {ago(run.started)}).{counts}")
+    say(f"Source: {run.source}" + (f", read at {run.source_commit}" if run.source_commit else ""))
+    if run.thresholds_hash:
+        say(f"Thresholds: {run.thresholds_file or 'the defaults'} ({run.thresholds_hash})")
     if service and service.is_running:
-        say(f"Next run: {_when(service.next_run)}. Monitor: {service.monitor_url}")
+        say(f"Next run: {clock(service.next_run)}, {ago(service.next_run)}. Monitor: {service.monitor_url}")
     elif service:
         say("The service is stopped.")
-    if status.missed_run:
-        say(f"Nothing ran at {_when(status.missed_run)}, when a run was due.")
-    if status.thresholds_error:
-        say(f"The thresholds file is invalid. {status.thresholds_error}")
-    for warning in run.warnings:
-        say(warning)
-
-    cells = status.needing_attention
-    say(f"Up to date: {len(status.cells) - len(cells)} of {counted(len(status.cells), 'cell')}.")
-    if (unknown := run.n_listed - sum(cell.state != "missing" for cell in status.cells)) > 0:
-        say(f"Not scored yet: {counted(unknown, 'more cell')} in the source.")
-    if stale := [cell for cell in cells if not cell.error]:
-        say()
-        for cell in stale[:MOST_ROWS]:
-            say(f"{cell.cell} is stale: {cell.change}.")
-        more = f"{len(stale) - MOST_ROWS} more are stale. " if len(stale) > MOST_ROWS else ""
-        say(f"{more}To rescore, run: {command('score', out)}")
-    report_setbacks([cell for cell in cells if cell.error], out, was_pushing=bool(run.push))
 
 
-def _when(time: datetime) -> str:
-    from physgrade.store.records import now
-    from physgrade.wording import duration
+def _say_finding(finding: "Finding", status: "Status", out: "OutputFolder") -> None:
+    """With the cells that it is about, and the command that mends it."""
+    from physgrade.cli.report import MOST_ROWS, command
+    from physgrade.reading import without_codes
+    from physgrade.store.status import explanation
 
-    span = duration(now() - time)
-    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}, " + (f"{span} ago" if time <= now() else f"in {span}")
+    say(f"{finding.title}. {finding.detail}".rstrip())
+    about: dict[str, Setback] = {"cells-failed": "failed", "missing": "missing", "stale": "stale"}
+    cells = status.cells_that_are(about[finding.code]) if finding.code in about else []
+    entries = [[f"{cell.cell}: {without_codes(explanation(cell))}"] for cell in cells]
+    entries += [found.lines for found in status.run.regressions if finding.code == "regression"]
+    for lines in entries[:MOST_ROWS]:
+        say("\n".join(f"  {line}" for line in lines))
+    if entries[MOST_ROWS:]:
+        say(f"  And {len(entries) - MOST_ROWS:,} more, which --json lists.")
+
+    if finding.remedy == "push" and status.publication:
+        say(f"  To publish, run: {command('score', out)} {status.publication.destination.flags}")
+    elif finding.code == "missing":
+        say(f"  To drop their scores, run: {command('forget', out, '*', *status.push_flags)}")
+    elif finding.remedy or cells:
+        lead = "Mend the cause, then run" if finding.kind == "failed" else "To bring it up to date, run"
+        say(f"  {lead}: {command('score', out, *status.push_flags)}")

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from physgrade.errors import PhysgradeError
-from physgrade.monitor.pages import cell, clip, compare, overview, runs
+from physgrade.monitor.pages import actions, cell, clip, compare, overview, runs
 from physgrade.monitor.rendering import compile_templates, render
 from physgrade.monitor.site import Site
 from physgrade.monitor.videos import hub_endpoint
@@ -21,16 +21,20 @@ from physgrade.monitor.warm import warm
 from physgrade.service.guard import SameSiteOnly
 from physgrade.store.clips import BeingReplacedError
 from physgrade.store.output import OutputFolder
+from physgrade.store.publications import Destination
 from physgrade.store.settings import locate
 
 
 def create_app(
-    out: OutputFolder, videos: str | None = None, retry: Callable[[list[str]], None] | None = None
+    out: OutputFolder,
+    videos: str | None = None,
+    retry: Callable[[list[str]], None] | None = None,
+    pushes_to: Destination | None = None,
 ) -> ASGIApp:
-    """`retry` starts a run for those cells, or for all failed ones if there are none, and returns at once."""
+    """`retry` queues a run for those cells, or for all if there are none. That run pushes to `pushes_to`."""
     app = FastAPI(openapi_url=None, lifespan=_warmed)
-    app.state.site = Site(out, locate(videos) if videos else None, retry)
-    for page in (overview, cell, clip, compare, runs):
+    app.state.site = Site(out, locate(videos) if videos else None, retry, pushes_to)
+    for page in (overview, actions, cell, clip, compare, runs):
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, PhysgradeError):

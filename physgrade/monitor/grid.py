@@ -1,29 +1,34 @@
 """All cells as a grid: a column a method, a row a setup."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from physgrade.scoring.names import BASELINE_METHOD, CELL_PARTS, dataset_path, parts_of, under_method
 from physgrade.store.records import CellRecord
-from physgrade.wording import caveats, share
+from physgrade.wording import absent_axes_notes, caveats, percent
 
-# Where each darker shade begins, in percent of clips that are severe or broken.
+Measure = Literal["severe", "flagged"]
+Row = Mapping[str, Any]  # of cells.parquet
+
+# Where each darker shade begins, in percent.
 SHADE_EDGES = (5, 10, 20, 35, 50, 75)
 
 
 @dataclass(frozen=True)
 class Square:
     record: CellRecord
-    row: Mapping[str, Any] | None  # of cells.parquet; None without scores
+    row: Row | None  # None without scores
+    pct: float | None  # None if the cell lacks this measure
+    real_pct: float | None
     notes: list[int]  # numbers in the grid's `notes`
 
     @property
     def shade(self) -> int:
         """By the share as it is printed, so that the number and the legend agree."""
-        assert self.row
-        return bisect_right(SHADE_EDGES, round(100 * self.row["n_severe"] / self.row["n_clips"]))
+        return bisect_right(SHADE_EDGES, round(self.pct or 0))
 
 
 @dataclass(frozen=True)
@@ -35,32 +40,44 @@ class Setup:
     @property
     def real(self) -> str:
         """The ground truth's share; a range where the methods' ground truths differ."""
-        rows = [square.row for square in self.squares.values() if square.row and square.row["gt_n_clips"]]
-        rows.sort(key=lambda row: row["gt_n_severe"] / row["gt_n_clips"])
-        ends = dict.fromkeys(share(row["gt_n_severe"], row["gt_n_clips"]) for row in rows[:1] + rows[-1:])
-        return " to ".join(ends) or "none"
+        shares = sorted(square.real_pct for square in self.squares.values() if square.real_pct is not None)
+        return " to ".join(dict.fromkeys(map(percent, shares[:1] + shares[-1:]))) or "none"
 
 
 @dataclass(frozen=True)
 class Grid:
     methods: list[str]  # the baseline first
     setups: list[Setup]
-    notes: dict[str, int]  # each lost or unreliable axis, with its number
+    notes: dict[str, int]  # the caveats of some cells, each with its number
+    common_notes: list[str]  # said once, and marked on no cell
     n_cells: int
 
 
-def grid_of(cells: Sequence[CellRecord], rows: Mapping[str, Mapping[str, Any]]) -> Grid:
+def grid_of(cells: Sequence[CellRecord], rows: Mapping[str, Row], measure: Measure) -> Grid:
+    scored = {cell.cell: row for cell in cells if cell.scores and (row := rows.get(cell.cell)) and row["signature"]}
+    caveats_of = {cell: caveats(row) for cell, row in scored.items()}
+    counts = Counter(caveat for found in caveats_of.values() for caveat in found)
+    common = [caveat for caveat, count in counts.items() if count == len(scored) > 1]
     setups: dict[str, Setup] = {}
     notes: dict[str, int] = {}
-    for cell in sorted(cells, key=lambda cell: under_method(cell.cell, "")):
-        row = rows.get(cell.cell) if cell.scores else None
-        row = row if row and row["signature"] else None
-        numbers = [notes.setdefault(caveat, len(notes) + 1) for caveat in caveats(row)] if row else []
-        setup = setups.setdefault(under_method(cell.cell, ""), _setup_of(cell.cell))
-        setup.squares[str(parts_of(cell.cell)["method"])] = Square(cell, row, numbers)
+    for key, cell in sorted(((under_method(cell.cell, ""), cell) for cell in cells), key=lambda pair: pair[0]):
+        own = [caveat for caveat in caveats_of.get(cell.cell, []) if caveat not in common]
+        numbers, row = [notes.setdefault(caveat, len(notes) + 1) for caveat in own], scored.get(cell.cell)
+        setup = setups[key] = setups.get(key) or _setup_of(cell.cell)
+        pct, real_pct = _shares(row, measure) if row else (None, None)
+        setup.squares[str(parts_of(cell.cell)["method"])] = Square(cell, row, pct, real_pct, numbers)
     methods = {method for setup in setups.values() for method in setup.squares}
     ordered = sorted(methods, key=lambda method: (method != BASELINE_METHOD, method))
-    return Grid(ordered, list(setups.values()), notes, len(cells))
+    said_once = absent_axes_notes(scored.values()) + [f"In every cell, {caveat.rstrip('.')}" for caveat in common]
+    return Grid(ordered, list(setups.values()), notes, said_once, len(cells))
+
+
+def _shares(row: Row, measure: Measure) -> tuple[float | None, float | None]:
+    """Of the generated clips and of real footage, in percent."""
+    if measure == "flagged":
+        return row["pct_flagged"], row["gt_pct_flagged"]
+    real = 100 * row["gt_n_severe"] / row["gt_n_clips"] if row["gt_n_clips"] else None
+    return 100 * row["n_severe"] / row["n_clips"], real
 
 
 def _setup_of(cell: str) -> Setup:

@@ -1,7 +1,6 @@
 """The templates, and the words and links that they share. Everything from the data is escaped."""
 
 import re
-from datetime import datetime
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -13,8 +12,8 @@ from markupsafe import Markup, escape
 from physgrade import figures, reading, wording
 from physgrade.scoring.axes import AXES, JERK, LEVELS, VERDICTS
 from physgrade.scoring.names import dataset_path
-from physgrade.store.records import CellRecord, now
 from physgrade.store.settings import name_on_hub
+from physgrade.store.status import explanation, setback
 
 
 def link(path: str, /, **query: object) -> str:
@@ -32,20 +31,6 @@ def clip_link(cell: str, video: str, /, **query: object) -> str:
 
 def below_cell(video: str, cell: str) -> str:
     return video.removeprefix(f"{dataset_path(cell)}/")
-
-
-def clock(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
-
-
-def ago(time: datetime) -> str:
-    span = wording.duration(now() - time)
-    return f"{span} ago" if time <= now() else f"in {span}"
-
-
-def setback(cell: CellRecord) -> str | None:
-    """The pipeline's word for a cell that needs attention."""
-    return cell.state if cell.state in ("failed", "missing") else "stale" if cell.stale else None
 
 
 def prose(text: str) -> Markup:
@@ -68,13 +53,13 @@ _templates = Environment(
     auto_reload=False,
 )
 _HELPERS = (
-    *(link, cell_link, clip_link, below_cell, clock, ago, setback, short_name),
+    *(link, cell_link, clip_link, below_cell, short_name, setback, explanation, wording.ago, wording.clock),
     *(wording.caveats, wording.counted, wording.duration, wording.p_text, wording.percent, wording.share),
     *(figures.figure, figures.level_text, reading.frames_text, reading.without_codes),
 )
 _templates.globals.update({helper.__name__: helper for helper in _HELPERS})
 _templates.globals.update(AXES=AXES, JERK=JERK, LEVELS=LEVELS, VERDICTS=VERDICTS)
-_templates.filters.update(setback=setback, prose=prose)
+_templates.filters.update(prose=prose)
 
 
 def compile_templates() -> None:

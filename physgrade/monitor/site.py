@@ -12,6 +12,7 @@ from physgrade.store.catalog import Catalog, catalog_of
 from physgrade.store.clips import StoredCell, await_landing
 from physgrade.store.files import hash_of, sha256
 from physgrade.store.output import OutputFolder
+from physgrade.store.publications import Destination
 from physgrade.store.records import CellRecord, RunRecord, now
 from physgrade.store.status import Status
 
@@ -23,6 +24,8 @@ class Site:
     out: OutputFolder
     videos: str | None  # as `locate` gives it; None for the source
     retry: Callable[[list[str]], None] | None
+    pushes_to: Destination | None  # where the runs of `retry` push
+    retried_after: int | None = None  # from the address: the newest run when a button was pressed
     _catalogs: dict[str, Catalog] = field(default_factory=dict)  # the last one read, which the copies share
 
     @cached_property
@@ -57,7 +60,12 @@ class Site:
     def pulse(self) -> str:
         """Changes whenever any page would, and once a minute for the ages on them."""
         status = self._status
-        facts = status and (status.run.model_dump_json(exclude={"cells"}), status.service, status.missed_run)
+        facts = status and (
+            status.run.model_dump_json(exclude={"cells"}),
+            status.service,
+            status.missed_run,
+            status.unpublished,
+        )
         return sha256(ascii((version_of(status), facts, f"{now():%F %R}")).encode())[:16]
 
     def scores_version(self, cell: str | None) -> str:
@@ -65,25 +73,46 @@ class Site:
         cells = [known for known in self._status.cells if cell in (None, known.cell)] if self._status else []
         return hash_of([known.scores.summary_hash for known in cells if known.scores])[:16]
 
+    @property
+    def is_retry_waiting(self) -> bool:
+        return self.retried_after == (self._status.run.id if self._status else 0)
+
+    @property
+    def serves_the_target(self) -> bool:
+        """Whether Retry publishes to the folder's target. A button pushes only where `serve` was told to."""
+        publication = self._status and self._status.publication
+        return bool(self.pushes_to and (not publication or self.pushes_to.is_same_place(publication.destination)))
+
     def score_command(self, cell: str | None = None, *more: str) -> str:
+        only = ["--cells", _as_argument(cell)] if cell else []
+        return self._command("score", *only, *more, *(self._status.push_flags if self._status else []))
+
+    def push_command(self) -> str:
+        publication = self._status and self._status.publication
+        return self._command("score", *shlex.split(publication.destination.flags) if publication else ["--push"])
+
+    def _command(self, name: str, *words: str) -> str:
         """With the whole path, since the reader's shell may be anywhere."""
-        only = ["--cells", f"./{cell}" if cell.startswith("-") else cell] if cell else []
-        return shlex.join(["physgrade", "score", "--out", str(self.out.root), *only, *more])
+        return shlex.join(["physgrade", name, "--out", str(self.out.root), *words])
+
+
+def _as_argument(cell: str) -> str:
+    return f"./{cell}" if cell.startswith("-") else cell
 
 
 def version_of(status: Status | None) -> str:
     """Changes whenever the scores do, or what has to be said of them."""
     if status is None:
         return ""
-    cells = [(cell.state, cell.stale) for cell in status.cells]
+    cells = [(cell.state, cell.stale, cell.pending) for cell in status.cells]
     return sha256(
         ascii((status.run.id, status.run.outcome, status.run.catalog, status.thresholds_error, cells)).encode()
     )
 
 
-async def _site(request: Request) -> Site:
+async def _site(request: Request, retried_after: int | None = None) -> Site:
     site: Site = request.app.state.site
-    return replace(site)
+    return replace(site, retried_after=retried_after)
 
 
 ThisSite = Annotated[Site, Depends(_site)]

@@ -1,5 +1,6 @@
 """Asking Prefect about one output folder's deployments, and starting their runs."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,13 +18,18 @@ from physgrade.tasks.dead_runs import BEGUN, end_run
 class Control:
     def __init__(self, label: str, definitions: dict[str, Definition]) -> None:
         self._label, self._definitions = label, definitions
+        self._retrying = threading.Lock()
 
     def start_catch_up(self) -> None:
         request = self._definitions["nightly"]["parameters"]["request"]
         self._start("nightly", {"request": request | {"trigger": "catch-up"}})
 
     def start_retry(self, cells: list[str]) -> None:
-        self._start("retry", {"cells": cells})
+        """Does nothing while the same retry is waiting or running, so that two presses queue one run."""
+        with self._retrying, _client() as client:
+            unfinished = self._runs(client, [StateType.SCHEDULED, *BEGUN], "retry")
+            if all((run.parameters.get("cells") or []) != cells for run in unfinished):
+                self._start("retry", {"cells": cells})
 
     def announce_new_thresholds(self) -> None:
         event = Event(event=THRESHOLDS_EVENT, resource=event_resource(self._label))  # type: ignore[arg-type]
@@ -50,10 +56,12 @@ class Control:
             [deployment] = client.read_deployments(deployment_filter=self._named(trigger))
             client.create_flow_run_from_deployment(deployment.id, parameters=parameters)
 
-    def _runs(self, client: SyncPrefectClient, types: list[StateType]) -> list[FlowRun]:
+    def _runs(self, client: SyncPrefectClient, types: list[StateType], *triggers: str) -> list[FlowRun]:
+        """Without triggers, those of every deployment."""
         state = filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=types))
         return client.read_flow_runs(
-            deployment_filter=self._named(*self._definitions), flow_run_filter=filters.FlowRunFilter(state=state)
+            deployment_filter=self._named(*triggers or self._definitions),
+            flow_run_filter=filters.FlowRunFilter(state=state),
         )
 
     def _named(self, *triggers: str) -> filters.DeploymentFilter:

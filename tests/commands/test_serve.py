@@ -115,7 +115,7 @@ def test_a_failed_cell_is_reported_and_then_cleared_by_a_retry(
     file.write_bytes(good)
     prefect_cli(prefect_server, "deployment", "run", service.retry_deployment)
     run = wait_for_run(out, lambda run: run.trigger == "retry")
-    assert (run.outcome, states(run), len(messages)) == ("completed", {SVG1: "scored"}, 1)
+    assert (run.outcome, states(run)[SVG1], run.counts["scored"], len(messages)) == ("completed", "scored", 1, 1)
     assert "a-secret" not in repr([service.output, prefect_client.read_deployments(), prefect_client.read_flow_runs()])
 
 

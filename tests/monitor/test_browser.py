@@ -29,7 +29,7 @@ def test_a_failed_cell_is_cleared_by_repair_and_retry(page, source, scored, serv
     expect(page.locator(".summary")).to_contain_text("Run 3, retry")
     expect(page.locator(".summary")).to_contain_text("Every cell is up to date")
     expect(page.locator("#attention")).to_have_count(0)
-    expect(page.get_by_text("The retry was requested")).to_have_count(0)
+    expect(page.get_by_text("The run was requested")).to_have_count(0)
     expect(square(page, SVG1)).to_have_text("67%")
 
 

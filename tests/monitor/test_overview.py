@@ -34,7 +34,7 @@ def schedule(out, next_run):
 
 
 def test_every_page_works_before_the_first_run(visit):
-    assert "The first run is on its way" in text_of(visit("/", retry=print))
+    assert "will show its first run" in text_of(visit("/", retry=print))
     assert "No run yet" in text_of(visit("/runs"))
     assert "has no run on record" in text_of(visit("/compare"))
 
@@ -48,7 +48,8 @@ def test_the_grid_has_each_cells_share_of_severe_clips(scored, visit):
 def test_a_night_when_nothing_ran_differs_from_one_when_nothing_changed(scored, visit):
     add_run(scored, started=now() - timedelta(hours=20))
     with schedule(scored, now() + timedelta(hours=4)):
-        assert headline(page := visit("/")) == ("unchanged", "The last run found nothing changed")
+        assert headline(page := visit("/")) == ("scored", "Every cell is up to date")
+        assert "Run 2, 20 h ago, found nothing changed" in text_of(page)
         assert "Next run in 4 h" in text_of(page)
     with schedule(scored, now() - timedelta(hours=4)):
         assert headline(visit("/")) == ("idle", "Nothing ran when a run was due")
@@ -65,11 +66,11 @@ def test_the_strip_of_days_tells_idle_days_from_quiet_ones(scored):
         add_run(scored, started=now() - timedelta(days=ago), **{"outcome": "completed"} | changes)
 
     day(5, id=1, state="scored")
-    day(4, outcome="failed")
-    day(2)
+    day(4, outcome="failed", error="The Hub does not answer.")
+    day(2, error=None)
     day(1, state="scored")
     day(1)
-    kinds = [day.kind for day in recent_days(OutputFolder(scored))]
+    kinds = [day.kind for day in recent_days(OutputFolder(scored), "scored")]
     assert kinds[-7:] == ["unknown", "scored", "failed", "idle", "unchanged", "scored", "unknown"]
 
 
@@ -80,9 +81,9 @@ def test_a_run_is_in_progress_only_while_it_holds_the_folder(scored, visit):
     assert headline(visit("/")) == ("failed", "Run 2 was interrupted")
 
 
-def test_a_failed_push_is_the_headline(scored, visit):
+def test_a_failed_push_in_a_record_of_format_1_is_the_headline(scored, visit):
     add_run(scored, outcome="failed", push=Push(repo="lab/scores", ref="main", error="The Hub is down."))
-    assert headline(page := visit("/")) == ("failed", "The push failed")
+    assert headline(page := visit("/")) == ("failed", "3 cells are not published")
     assert "The Hub is down." in text_of(page)
 
 
@@ -94,9 +95,6 @@ def test_edited_and_invalid_thresholds_show_before_any_run(scored, visit, tmp_pa
     assert headline(page := visit("/")) == ("stale", "1 cell is stale")
     assert squares(page)[SVG1] == ("is-stale", "67% stale")
     assert visit("/pulse").text != before
-    asked = []
-    visit("/retry?every=stale", method="POST", retry=asked.append)
-    assert asked == [[SVG1]]
 
     file.write_text("[jerk]\nedges = [4, 3, 2, 1]")
     assert headline(page := visit("/")) == ("failed", "The thresholds file is invalid")
@@ -128,7 +126,7 @@ def test_retry_passes_on_known_cells_and_explains_a_refusal(scored, visit):
         raise TransientError("Prefect's server does not answer.")
 
     asked = []
-    assert "The retry was requested" in text_of(visit(f"/retry?cell={SVG1}", method="POST", retry=asked.append))
+    assert "The run was requested" in text_of(visit(f"/retry?cell={SVG1}", method="POST", retry=asked.append))
     visit("/retry", method="POST", retry=asked.append)
     visit("/retry?cell=*", 404, method="POST", retry=asked.append)
     visit("/retry", 405, retry=asked.append)
@@ -141,7 +139,7 @@ def test_lost_and_unreliable_axes_are_marked_on_every_page(source, scored, visit
     write_folder(source, DENSE, "gt", [steady(10.0, rigidity=50.0)] * 4)
     write_folder(source, SVG1, "pred", [steady(joint_limit=None)] * 4)
     run_flow(None, scored)
-    assert squares(visit("/"))[SVG1][1] == "0%†2,1"
+    assert squares(visit("/"))[SVG1][1] == "0%†1"  # The unreliable axis is every cell's, so it is said once.
     video = f"{SVG1}/episode_000000/pred_all_views.mp4"
     for path in ("/", f"/cells/{SVG1}", f"/clip?cell={SVG1}&video={video}", "/compare", "/runs/2"):
         assert "joint_limit is not measured in most clips" in (text := text_of(visit(path))), path

@@ -27,5 +27,5 @@ def test_the_history_lists_every_run_even_a_damaged_one(scored, visit):
     add_run(scored, trigger="nightly", source_commit="0123456789abcdef")
     (scored / ".physgrade" / "runs" / "000002.json").write_text("{")
     text = text_of(visit("/runs"))
-    assert re.search(r"Run 3 = nothing changed nightly .* \d+ s 0 3 0 0 \w{12} 0123456789 Run 2", text)
-    assert "Run 2 Its record is damaged. Run 1 ✓ scored manual" in text
+    assert re.search(r"Run 3 = nothing changed Cells: 3 reused. none nightly .* \d+ s \w{12} Run 2", text)
+    assert "Run 2 Its record is damaged. Run 1 ✓ scored Cells: 3 scored. none manual" in text

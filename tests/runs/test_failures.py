@@ -40,7 +40,7 @@ def test_a_failed_cell_keeps_its_files_until_it_is_repaired(source, out):
     assert manifest_states(out)[SVG1] == "stale"
     assert (out / SVG1 / "pred/scored.jsonl").read_bytes() == clean[f"{SVG1}/pred/scored.jsonl"]
     file.write_bytes(good)
-    assert run_flow(source, out, only_failed=True).outcome == "completed"
+    assert run_flow(source, out).outcome == "completed"
     assert visible_files(out) == clean
 
 

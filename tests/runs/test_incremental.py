@@ -53,7 +53,7 @@ def test_new_ground_truth_rescores_the_cells_that_borrow_it(rescored, source):
 
 def test_new_values_rescore_only_the_cells_that_they_apply_to(rescored, thresholds, out):
     thresholds.write_text(f'{TUNED}[cells."pisa".jerk]\nedges = [2, 3, 4, 5]')
-    assert [cell.cell for cell in Status.of(OutputFolder(out)).needing_attention] == [PISA]
+    assert [cell.cell for cell in Status.of(OutputFolder(out)).cells_that_are("stale", "failed", "missing")] == [PISA]
     assert rescored() == {PISA: "the thresholds changed"}
 
 

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
 from physgrade.analysis.diff.changes import Diff
 from physgrade.analysis.diff.folder import diff_stored
 from physgrade.errors import SetupError
-from physgrade.monitor.briefs import brief_of, briefs
+from physgrade.monitor.briefs import briefs
 from physgrade.monitor.paging import page_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import CellState, RunRecord
+from physgrade.store.records import RunRecord
 
 RUNS_A_PAGE, CHANGES_A_PAGE = 30, 50
 
@@ -26,9 +26,7 @@ router = APIRouter()
 def runs(site: ThisSite, page: int = 1) -> Response:
     run_ids = page_of(history.run_ids(site.out), page, RUNS_A_PAGE)
     readable = {brief.run.id: brief for brief in briefs(site.out, run_ids.rows)}
-    return render(
-        "runs.html", site=site, run_ids=run_ids, briefs=readable, states=get_args(CellState), kept=history.KEPT_RUNS
-    )
+    return render("runs.html", site=site, run_ids=run_ids, briefs=readable, kept=history.KEPT_RUNS)
 
 
 @router.get("/runs/{run_id}")
@@ -43,7 +41,7 @@ def run(site: ThisSite, run_id: int, cell: str | None = None, page: int = 1) -> 
     return render(
         "run.html",
         site=site,
-        brief=brief_of(record),
+        brief=next(briefs(site.out, [run_id])),
         setbacks=[known for known in record.cells if known.selected and known.error],
         scored_because=scored_because,
         earlier=max((other for other in run_ids if other < run_id), default=None),

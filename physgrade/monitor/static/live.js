@@ -27,9 +27,9 @@ function replacePart(id, page) {
   byId(focused.id)?.setSelectionRange?.(selectionStart, selectionEnd);
 }
 
-export async function redraw(id) {
+export async function redraw(...ids) {
   const page = await fetchAnew();
-  if (page) replacePart(id, page);
+  if (page) ids.filter(byId).forEach((id) => replacePart(id, page));
 }
 
 // The tab remembers which scores it has shown, so that Next and Back never pass from old to new unannounced.

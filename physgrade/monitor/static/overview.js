@@ -9,7 +9,7 @@ document.addEventListener("input", ({ target }) => {
   if (target.value) address.searchParams.set("q", target.value);
   else address.searchParams.delete("q");
   history.replaceState(null, "", address);
-  redraw("cells").catch(sayUnreachable);
+  redraw("cells", "measures").catch(sayUnreachable);
 });
 
 document.addEventListener("keydown", (event) => {

@@ -1,0 +1,27 @@
+"""The buttons that change something. Only `physgrade serve` has them; `physgrade ui` offers the commands."""
+
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from physgrade.monitor.rendering import link
+from physgrade.monitor.site import ThisSite
+
+router = APIRouter()
+
+
+@router.post("/retry")
+def retry(site: ThisSite, request: Request, cell: str | None = None) -> Response:
+    """Without a cell, the run covers whatever is not scored or not published."""
+    if site.retry is None:
+        raise HTTPException(409, f"Only `physgrade serve` can start a run. Run: `{site.score_command()}`")
+    site.retry([] if cell is None else [site.cell(cell)[1].cell])
+    status = site.status()
+    return _back(request, retried_after=status.run.id if status else 0)
+
+
+def _back(request: Request, **more: object) -> Response:
+    """To the page that had the button, with its filter and its order."""
+    page = urlsplit(request.headers.get("referer", ""))
+    return RedirectResponse(link("/" + unquote(page.path).lstrip("/"), **dict(parse_qsl(page.query)) | more), 303)
