@@ -47,18 +47,6 @@ def require_known_format(version: object, what: str) -> None:
 
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_ROOT = r"(?:~?/|[A-Za-z]:[\\/]|\\\\)"
-_QUOTED_FOLDERS = re.compile(rf"""(?<=['"]){_ROOT}(?:[^'"\n]*[\\/])?(?=[^'"\\/\n]*['"])""")
-# A folder's name may hold spaces, but does not end in one or run across punctuation.
-_BARE_FOLDERS = re.compile(
-    rf"""(?:file://|(?<![\w/\\.)])(?<!http:)(?<!https:)){_ROOT}"""
-    r"""(?:[^\s\\/'":;,]+(?: [^\s\\/'":;,]+){0,3}[\\/]+)*(?=[^\s/])"""
-)
-
-
-def without_machine_paths(text: str) -> str:
-    """Reduces each absolute path to its file name, since reasons and causes get published."""
-    return _BARE_FOLDERS.sub("", _QUOTED_FOLDERS.sub("", text))
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from physgrade.errors import one_line
 
-_WITHHELD = " (the rest is not published)"
+WITHHELD = " (the rest is not published)"
 _LONGEST_PLAIN = 200
 
 _CODES = "missing_input|too_few_frames|unobservable|degenerate_input"  # the scorers' kinds of reason
@@ -74,7 +74,7 @@ def public_reason(text: str) -> str:
         return text
     parts = [found[0] for pattern in _KNOWN_PARTS if (found := pattern.search(text))]
     parts += [phrase for phrase in _KNOWN_PHRASES if phrase.lower() in text.lower()][:1]
-    return (": ".join(parts) or "an error") + _WITHHELD
+    return (": ".join(parts) or "an error") + WITHHELD
 
 
 def public_name(text: str) -> str:

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from physgrade.errors import InputError
+from physgrade.errors import InputError, one_line
+from physgrade.public_text import public_reason
 from physgrade.scoring.axes import AXES, JERK, JERK_ROW
 from physgrade.scoring.events import Events, find_events, traced_axes
 from physgrade.scoring.formats.kiva import with_cuts_applied
@@ -116,14 +117,16 @@ class Scores:
         return {JERK.name: self._why_jerk_is_not_judged(clip), **reasons}
 
     def why_unscored(self, clip: int) -> str:
-        reasons = "; ".join(dict.fromkeys(self.unmeasured(clip).values()))
-        return self.table.failures[clip] or f"no axis was measured: {reasons}"
+        """As it may be published."""
+        if failure := self.table.failures[clip]:
+            return public_reason(failure)
+        return f"no axis was measured: {'; '.join(dict.fromkeys(self.unmeasured(clip).values()))}"
 
     def require_a_scored_clip(self, folder: str) -> None:
         if not self.is_scored.any():
+            first = one_line(self.table.failures[0] or self.why_unscored(0))
             raise InputError(
-                f"{folder}/results.jsonl has no clip that can be scored (the first: {self.why_unscored(0)}). "
-                "Measure its clips again."
+                f"{folder}/results.jsonl has no clip that can be scored (the first: {first}). Measure its clips again."
             )
 
     def _why_jerk_is_not_judged(self, clip: int) -> str:

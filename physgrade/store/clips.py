@@ -8,7 +8,8 @@ from typing import Any
 
 import orjson
 
-from physgrade.errors import SetupError
+from physgrade.errors import SetupError, one_line
+from physgrade.public_text import WITHHELD
 from physgrade.reading import Reading
 from physgrade.scoring.names import dataset_path, episode_of, tidy
 from physgrade.scoring.thresholds import Thresholds
@@ -63,8 +64,20 @@ class StoredCell:
         line = next((line for line in self.lines if line.startswith(start)), None)
         return Reading(orjson.loads(line), self.summary, self.thresholds) if line else None
 
+    @cached_property
+    def unscored(self) -> list[dict[str, str]]:
+        """As in the summary, but with the whole text of each record's error while its parsed table is kept."""
+        clips: list[dict[str, str]] = self.summary["unscored"]
+        if not any(clip["reason"].endswith(WITHHELD) for clip in clips):
+            return clips
+        from physgrade.store.table_cache import TableCache  # It loads numpy.
+
+        table = TableCache(self.out.tables).load(self.scores.table)
+        errors = dict(zip(table.videos, table.failures, strict=True)) if table else {}
+        return [clip | {"reason": one_line(errors.get(clip["video"]) or clip["reason"])} for clip in clips]
+
     def why_unscored(self, video: str) -> str | None:
-        return next((clip["reason"] for clip in self.summary["unscored"] if clip["video"] == video), None)
+        return next((clip["reason"] for clip in self.unscored if clip["video"] == video), None)
 
     def _checked(self, path: str, expected: str) -> bytes:
         with suppress(OSError):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physgrade.errors import InputError, without_machine_paths
+from physgrade.errors import InputError
 from physgrade.limits import MAX_FRAMES
 from physgrade.public_text import path_without_address
 from physgrade.scoring.axes import AXES, Axis
@@ -89,4 +89,5 @@ def why_invalid(axis: Axis, value: object) -> str | None:
 
 
 def reason_text(reason: object) -> str:
-    return without_machine_paths(str(reason)[:2000])
+    """All that a record says, within a limit. It may be written out only through `public_reason`."""
+    return str(reason)[:2000]

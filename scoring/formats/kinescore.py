@@ -2,6 +2,7 @@
 
 import math
 
+from physgrade.public_text import public_reason
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.formats.clip import (
     Clip,
@@ -37,7 +38,7 @@ def read_clip(record: Record) -> Clip:
     for row, axis in enumerate(AXES):
         value = metrics.get(axis.metric)
         if problem := why_invalid(axis, value):
-            clip.reasons[axis.name] = reason_text(own_reasons.get(axis.metric) or problem)
+            clip.reasons[axis.name] = public_reason(reason_text(own_reasons.get(axis.metric) or problem))
         else:
             clip.values[row] = value  # type: ignore[assignment]
     if is_stated(stride := facts.get("stride")):

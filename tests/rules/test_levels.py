@@ -73,8 +73,8 @@ def test_an_invalid_value_is_unmeasured_and_never_clean(value, reason):
 
 
 def test_the_records_own_reason_is_kept_without_machine_paths():
-    given = clip(rigidity=None, metrics_unavailable={"rigidity_worst_bone_mm": "no file '/home/a b/rig.urdf'"})
-    assert rows_of([given])[0]["unmeasured"] == {"rigidity": "no file 'rig.urdf'"}
+    given = clip(rigidity=None, metrics_unavailable={"rigidity_worst_bone_mm": "missing_input:/home/a b/rig.urdf"})
+    assert rows_of([given])[0]["unmeasured"] == {"rigidity": "missing_input (the rest is not published)"}
 
 
 @pytest.mark.parametrize(

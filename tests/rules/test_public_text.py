@@ -1,9 +1,14 @@
+import io
+
+import pyarrow.parquet as pq
 import pytest
 
+from physgrade.cli.show import show
 from physgrade.errors import cause_of
 from physgrade.public_text import public_name, public_reason
 from physgrade.store.catalog import Catalog
 from physgrade.store.records import CellRecord
+from tests.trees import DENSE, SVG1, clip, rows_of, run_flow, visible_files, write_folder
 
 # As real tools write them. Every private part holds the word `alice`.
 PLACES = [
@@ -94,3 +99,26 @@ def test_the_manifest_and_tables_give_a_failures_kind(cause, published):
 def test_the_local_cause_is_whole_and_on_one_line():
     error = OSError("/home/alice/a\n\x1b[32m3 cells scored\r\N{LINE SEPARATOR}done")
     assert cause_of(error) == "OSError: /home/alice/a 3 cells scored done"
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_video_is_published_without_its_address(place):
+    assert rows_of([clip(video=place)])[0]["video"] == f"{DENSE}/a.mp4"
+
+
+@pytest.mark.parametrize("video", ["is it red?/take 12:30/a.mp4", "robot's  arm/a@2x.mp4", "clip:1.mp4"])
+def test_a_path_in_the_dataset_keeps_its_punctuation(video):
+    assert rows_of([clip(video=video)])[0]["video"].endswith(video)
+
+
+def test_no_file_that_can_be_pushed_holds_a_private_text_and_this_machine_still_shows_it(tmp_path, out, capsys):
+    error = "OSError: cannot open\nhttps://bob:alice@host/x?signature=alice"
+    lost = clip(rigidity=None, metrics_unavailable={"rigidity_worst_bone_mm": error}, run={"reader_id": PLACES[0]})
+    write_folder(tmp_path / "tree", DENSE, "pred", [lost, clip(status="failed", error=error)])
+    write_folder(tmp_path / "tree", SVG1, "pred", [clip(status="failed", error=error)])
+    [failure] = run_flow(tmp_path / "tree", out).failures
+    for name, content in visible_files(out).items():
+        assert "alice" not in str(pq.read_table(io.BytesIO(content)).to_pylist() if "parquet" in name else content)
+    show("episode_000001", out=out)
+    whole = error.replace("\n", " ")
+    assert whole in capsys.readouterr().out and whole in failure.error

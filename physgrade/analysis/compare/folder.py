@@ -13,7 +13,7 @@ from physgrade.analysis.stored import current_cells, notes_on
 from physgrade.scoring.names import BASELINE_METHOD
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import RunRecord
-from physgrade.store.settings import HUB_PREFIX
+from physgrade.store.settings import name_on_hub
 
 
 def compare_stored(out: OutputFolder, baseline: str = BASELINE_METHOD, cells: Sequence[str] = ()) -> Comparison:
@@ -38,7 +38,7 @@ def _signature(cells: list[ScoredCell], run: RunRecord) -> Signature:
     }
     inputs = " ".join(f"{cell.name} {cell.signature['inputs']}" for cell in cells)
     return Signature(
-        run.source.removeprefix(HUB_PREFIX) if run.source.startswith(HUB_PREFIX) else None,
+        name_on_hub(run.source),
         sorted(filter(None, commits)),
         hashlib.sha256(inputs.encode()).hexdigest()[:12],
         sorted({cell.signature["thresholds"] for cell in cells}),

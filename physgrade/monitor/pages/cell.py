@@ -28,7 +28,7 @@ def cell(site: ThisSite, name: str, order: ChosenOrder, page: int = 1) -> Respon
         except SetupError as error:
             problems.append(str(error))
         try:
-            summary = stored.summary
+            summary = stored.summary | {"unscored": stored.unscored}
         except SetupError as error:
             problems.append(str(error))
     return render(
