@@ -17,7 +17,7 @@ def test_scored_and_unscored_add_up_to_the_distinct_clips():
     summary = summary_of(clips)
     counts = [summary[f"n_{what}"] for what in ("clips", "unscored", "duplicates", "partial", "truncated")]
     assert counts == [2, 2, 1, 1, 1]
-    assert summary["unscored"][0]["reason"] == "cannot decode a.mp4"
+    assert summary["unscored"][0]["reason"] == "cannot decode (the rest is not published)"
     assert [row["physics_severity"] for row in rows_of(clips)] == [2, 1]
 
 
