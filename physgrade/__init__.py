@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from physgrade.api.analyses import compare, diff, whatif
+    from physgrade.api.forgetting import Forgotten, forget
     from physgrade.api.pipelines import RunResult, measure, score
     from physgrade.api.tables import Scores, load
     from physgrade.errors import PhysgradeError
 
 __all__ = [
+    "Forgotten",
     "PhysgradeError",
     "RunResult",
     "Scores",
     "compare",
     "diff",
+    "forget",
     "load",
     "measure",
     "score",
@@ -26,6 +29,7 @@ __all__ = [
 
 _MODULES = {
     "api.analyses": ("compare", "diff", "whatif"),
+    "api.forgetting": ("Forgotten", "forget"),
     "api.pipelines": ("RunResult", "measure", "score"),
     "api.tables": ("Scores", "load"),
     "errors": ("PhysgradeError",),

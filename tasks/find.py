@@ -9,6 +9,7 @@ from physgrade.sources.opening import open_source, require_cells
 from physgrade.sources.runs import unread_runs
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
+from physgrade.store.publications import Destination, publication_at, remember_publication
 from physgrade.store.records import CellRecord, RunRecord
 from physgrade.store.running import Start, save_stage
 from physgrade.store.settings import has_read_a_source
@@ -54,6 +55,11 @@ def find_runs(request: Request, start: Start) -> Found:
 def survey(request: Request, setup: Setup, start: Start) -> Found:
     """Makes every check that needs no raw file, and leaves the run records alone."""
     out, settings = OutputFolder(request.out), setup.settings
+    destination = None
+    if flags := request.destination:
+        # It is noted before anything can fail, so that the monitor knows where the results were meant to go.
+        destination = Destination.of(settings.repo, **flags.model_dump())
+        remember_publication(out, publication_at(out, destination))
     source = open_source(settings, out, [cell.cell for cell in start.record.cells])
     listing = source.list_cells()
     require_cells(listing, settings.source)
@@ -62,14 +68,11 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
     if unread := unread_runs(listing, out.tables, selection.holds):
         source.require_access()
     target = None
-    if destination := request.destination:
+    if destination:
         from physgrade.publish.target import Target  # The Hub's client is slow to import.
 
-        target = Target.checked(destination, source, out)  # type: ignore[arg-type]
+        target = Target.checked(destination, settings.source, source, setup.thresholds, out, request.replace)
 
-    warnings = setup.warnings + listing.warnings
-    if start.record.failed_push and not destination:
-        warnings.append(f"The push of run {start.record.failed_push} failed. Add --push to send the results.")
     facts = {
         "source": settings.source,
         "source_commit": listing.commit,
@@ -77,7 +80,7 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
         "thresholds_file": settings.thresholds,
         "thresholds_hash": setup.thresholds.hash,
         "selection": request.cells,
-        "warnings": warnings,
+        "warnings": setup.warnings + listing.warnings,
         "n_listed": len(listing.cells),
     }
     return Found(
@@ -86,9 +89,9 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
 
 
 def _selection(request: Request, start: Start) -> Selection:
-    """If more than cells failed last time, a retry has to cover whatever was not scored or published."""
+    """If more than cells failed last time, a retry has to cover whatever was not scored."""
     last, among = start.previous, None
-    has_ended_well = last and last.outcome in ("completed", "failed") and not (last.error or start.record.failed_push)
+    has_ended_well = last and last.outcome in ("completed", "failed") and not last.error
     if request.only_failed and has_ended_well:
         among = frozenset(cell.cell for cell in start.record.cells if cell.state == "failed")
     return Selection(tuple(request.cells), among, request.force)

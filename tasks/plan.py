@@ -3,11 +3,14 @@
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from physgrade.errors import PhysgradeError
 from physgrade.jobs import Job
 from physgrade.planning import Decisions, decide
+from physgrade.publish.raw_files import RawFiles
 from physgrade.sources.runs import CellTables, RunContents, cells_in
+from physgrade.store.foreign_files import require_no_foreign_files
 from physgrade.store.output import OutputFolder, scored_path, summary_path
 from physgrade.store.records import RunRecord
 from physgrade.store.running import save_stage
@@ -15,6 +18,9 @@ from physgrade.tasks.common import log, step
 from physgrade.tasks.find import Found
 from physgrade.values import Value
 from physgrade.wording import counted
+
+if TYPE_CHECKING:
+    from physgrade.publish.target import Target
 
 # Prefect spends about 12 ms on a task, so beyond this many clips a task for each would be most of the run.
 MOST_CLIP_TASKS = 500
@@ -27,6 +33,8 @@ class Plan(Value, frozen=True):
     jobs: tuple[Job, ...]
     clips_per_task: int | None  # None gives each cell one task
     staged: Path  # It mirrors the output folder, and takes the new files until all are ready.
+    target: "Target | None"
+    raw: RawFiles
 
 
 @step("plan")
@@ -44,6 +52,9 @@ def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> P
     cells = cells_in(found.listing, fetched, out.tables)
     decisions = decide(cells, found.known, found.selection, thresholds, out)
     out.require_nothing_newer(decisions.to_score)
+    if not found.request.replace:
+        require_no_foreign_files(out, decisions.to_score, found.known)
+    target = found.target and found.target.checked_for([cell for cell in cells if found.selection.holds(cell)])
     found.setup.remember(out)
 
     staged = out.scratch / uuid.uuid4().hex  # A killed run's Dask workers may still write to theirs.
@@ -69,7 +80,8 @@ def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> P
         "warnings": found.record.warnings + thresholds.warnings(cells),
     }
     clips_per_task = found.request.clips_per_task or (1 if is_small else None)
-    return Plan(found, found.record.model_copy(update=facts), decisions, jobs, clips_per_task, staged)
+    raw = RawFiles.of(found.listing, cells)
+    return Plan(found, found.record.model_copy(update=facts), decisions, jobs, clips_per_task, staged, target, raw)
 
 
 def _why_it_must_fail(cell: str, inputs: CellTables, out: OutputFolder) -> str | None:

@@ -1,7 +1,5 @@
 """Pushing the results to the Hub, as one revision."""
 
-from contextlib import suppress
-
 import msgspec
 from prefect.assets import add_asset_metadata, materialize
 from prefect.context import AssetContext
@@ -24,19 +22,20 @@ class PushError(PhysgradeError):
 def asset_of(results: Results) -> str:
     """The dataset, as Prefect's assets name it."""
     assert results.target
-    return HUB_PREFIX + results.target.repo.name
+    return HUB_PREFIX + results.target.branch.repo.name
 
 
 @materialize(f"{HUB_PREFIX}target", by="physgrade", name="push", task_run_name="push", **OPTIONS)
 def push_results(results: Results) -> Results:
     """Gives the results back with the push in their record."""
+    from physgrade.publish.pushing import push_scores  # The Hub's client is slow to import.
+
     assert results.target
-    record = results.record.model_copy(update={"warnings": list(results.record.warnings)})
-    save_stage(results.out, record, "pushing")
-    with suppress(Exception):  # The cause is in the record.
-        results.target.publish(record, results.catalog)
-    pushed, push = msgspec.structs.replace(results, record=record), record.push
-    if not push or push.error:
+    save_stage(results.out, results.record, "pushing")
+    push = push_scores(results.target, results.record, results.raw, results.catalog)
+    record = results.record.model_copy(update={"push": push, "warnings": results.record.warnings + push.warnings})
+    pushed = msgspec.structs.replace(results, record=record)
+    if push.error:
         raise PushError(pushed)
     if AssetContext.get():
         add_asset_metadata(asset_of(results), {"revision": push.revision, "url": push.url, "files": push.n_files})

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, Posit
 
 from physgrade.errors import SetupError
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import Destination
+from physgrade.store.records import PushFlags
 from physgrade.store.settings import Settings
 from physgrade.store.setup import Setup
 
@@ -50,8 +50,8 @@ class Request(BaseModel):
         return self
 
     @property
-    def destination(self) -> Destination | None:
-        return Destination(to=self.to, branch=self.branch, pr=self.pr, public=self.public) if self.push else None
+    def destination(self) -> PushFlags | None:
+        return PushFlags(to=self.to, branch=self.branch, pr=self.pr, public=self.public) if self.push else None
 
     def read_setup(self) -> Setup:
         """Fills in what the output folder remembers, and reads the thresholds file."""

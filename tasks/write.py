@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from physgrade.errors import cause_of
 from physgrade.jobs import Job, ScoredCell
 from physgrade.planning import mark_failed
+from physgrade.publish.raw_files import RawFiles
 from physgrade.store.catalog import Catalog
 from physgrade.store.landing import put_results_in_place
 from physgrade.store.output import OutputFolder
+from physgrade.store.publications import reminder_to_push
 from physgrade.store.records import CellRecord, RunRecord, StoredScores, now
 from physgrade.tasks.common import step
 from physgrade.tasks.plan import Plan
@@ -23,6 +25,7 @@ class Results(Value, frozen=True):
     record: RunRecord
     catalog: Catalog
     target: "Target | None"
+    raw: RawFiles
 
 
 @step("write")
@@ -34,7 +37,9 @@ def write_results(plan: Plan, outcomes: Mapping[str, ScoredCell | Exception]) ->
     scored = {cell: outcome for cell, outcome in outcomes.items() if isinstance(outcome, ScoredCell)}
     with out.writing():
         record, catalog = put_results_in_place(out, plan.staged, record, scored, plan.found.setup.thresholds)
-    return Results(out, record, catalog, plan.found.target)
+    if not plan.target and (reminder := reminder_to_push(out, record.cells)):
+        record = record.model_copy(update={"warnings": [*record.warnings, reminder]})
+    return Results(out, record, catalog, plan.target, plan.raw)
 
 
 def _cell_record(plan: Plan, job: Job, outcome: ScoredCell | Exception) -> CellRecord:

@@ -20,6 +20,8 @@ _NOBODY = socket.socket()
 _NOBODY.bind(("127.0.0.1", 0))
 DEAD_URL = f"http://127.0.0.1:{_NOBODY.getsockname()[1]}"
 TOKEN = "hf_madeUpTokenForTests0123456789"
+# The one exception: a user who sets these lets tests/publish/test_integration.py use that dataset on the real Hub.
+SCRATCH_REPO, SCRATCH_TOKEN = os.environ.get("PHYSGRADE_SCRATCH_REPO"), os.environ.get("PHYSGRADE_SCRATCH_TOKEN")
 
 # Both libraries read the environment when they are imported, so this cannot wait for a fixture.
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "HF_", "HUGGING", "PHYSGRADE_"))]:
@@ -167,6 +169,8 @@ def run_module():
 def pytest_addoption(parser):
     parser.addoption("--prefect", help="the API URL of a scratch Prefect server that is up, to save starting one")
     parser.addoption("--kills", type=int, default=4, help="how many runs the test of hard faults kills")
+    parser.addoption("--walks", type=int, default=1, help="how many random walks of pushes to take")
+    parser.addoption("--steps", type=int, default=10, help="how many pushes each of them has")
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ _COMMANDS = {
     "diff": "Say which clips moved between two runs, and why.",
     "whatif": "Show what other thresholds would do, without writing anything.",
     "calibrate": "Print a thresholds file that is fitted to real footage, or to people's ratings.",
+    "forget": "Drop cells that are missing from the source, with their scores.",
     "measure": "Turn robot poses into cells that can be scored.",
 }
 

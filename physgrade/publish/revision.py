@@ -1,146 +1,117 @@
-"""What a commit must hold for a dataset to show this run's results, and everyone else's as they are."""
+"""What a commit must hold for a target to show this folder's results, and everyone else's as they are."""
 
-import tempfile
-from collections.abc import Callable
-from itertools import chain
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
-from physgrade.errors import PhysgradeError
-from physgrade.hub.client import Blob, HubRepo
+from physgrade.publish.furnishing import card_for
+from physgrade.publish.merging import Merge, merge
+from physgrade.publish.ownership import require_no_foreign_files
+from physgrade.publish.provenance import Origin, Provenance
+from physgrade.publish.published import Published
+from physgrade.publish.raw_files import RawFiles
+from physgrade.publish.sides import Sides, sides_of
+from physgrade.publish.target import Target
+from physgrade.publish.thresholds import require_no_other_thresholds, text_to_publish
 from physgrade.store.catalog import Catalog
-from physgrade.store.files import write_atomically
-from physgrade.store.output import (
-    CATALOG_FILES,
-    CATALOG_FOLDER,
-    CELLS,
-    CLIPS,
-    MANIFEST,
-    OutputFolder,
-    read_versioned,
-    scored_path,
-    summary_path,
-    thresholds_path,
-)
-from physgrade.store.records import CellRecord, RunRecord
-from physgrade.store.settings import HUB_PREFIX
-from physgrade.versions import RULES_VERSION
+from physgrade.store.output import scored_path, summary_path, thresholds_path
+from physgrade.store.publications import Publication
+from physgrade.store.records import RunRecord, Signature
+from physgrade.wording import counted
 
-_CARD, _ATTRIBUTES = "README.md", ".gitattributes"
-# Large files that are not marked so travel inside the commit's request, which has a minute to arrive.
-_LFS_RULE = b"scored.jsonl filter=lfs diff=lfs merge=lfs -text\n"
+_MOST_NAMES = 5
 
 
+@dataclass(frozen=True)
+class Results:
+    """An output folder after a run, and the raw files that the run saw."""
+
+    record: RunRecord
+    catalog: Catalog
+    raw: RawFiles
+
+
+@dataclass(frozen=True)
 class Revision:
-    """The target at one commit."""
-
-    def __init__(self, repo: HubRepo, commit: str, out: OutputFolder) -> None:
-        self._repo, self._commit, self._out = repo, commit, out
-        self._scratch = Path(tempfile.mkdtemp(dir=out.scratch))
-        self._blobs: dict[str, Blob] = {}
-        self.left_alone: set[str] = set()
-
-    def changes(
-        self, record: RunRecord, catalog: Catalog, with_card: bool, outdated: Callable[[], set[str]]
-    ) -> dict[str, Path]:
-        """The files that differ, by their path in the dataset. Only cells that the run selected and checked count.
-
-        `outdated` gives the cells whose inputs have changed since they were read. It costs requests.
-        """
-        cells = [cell for cell in record.cells if cell.selected]
-        paths = {
-            cell.cell: (
-                scored_path(cell.cell),
-                summary_path(cell.cell),
-                thresholds_path(cell.scores.signature.thresholds),
-            )
-            for cell in cells
-            if cell.scores and not cell.error
-        }
-        tables = [f"{CATALOG_FOLDER}/{name}" for name in CATALOG_FILES]
-        self._blobs = self._repo.blobs({*chain(*paths.values()), *tables, _CARD, _ATTRIBUTES}, self._commit)
-        theirs = self._their_catalog(replaced=set(paths))
-
-        # Scores from other inputs than ours may be the newer ones.
-        contested = {cell.cell for cell in cells if _has_other_inputs(theirs, cell)}
-        self.left_alone = contested and contested & outdated()
-        good = [cell for cell in paths if cell not in self.left_alone]
-        files = {path: self._out.root / path for cell in good for path in paths[cell]}
-        merged = theirs.with_scores_from(catalog, good).with_states([c for c in cells if c.cell not in self.left_alone])
-        # Equal tables are left alone, since another version of pyarrow would write them in other bytes.
-        is_same = merged.cells == theirs.cells and merged.clips.equals(theirs.clips)
-        for name, content in ({MANIFEST: merged.manifest()} if is_same else merged.files()).items():
-            files |= self._made(f"{CATALOG_FOLDER}/{name}", content)
-        if with_card and _CARD not in self._blobs:
-            files |= self._made(_CARD, _card(record))
-            attributes = self._fetched(_ATTRIBUTES)
-            rules = attributes.read_bytes().rstrip(b"\n") + b"\n" if attributes else b""
-            files |= self._made(_ATTRIBUTES, rules.lstrip(b"\n") + _LFS_RULE)
-        return self._differing(files)
-
-    def require_files(self, files: dict[str, Path]) -> None:
-        self._blobs = self._repo.blobs(files, self._commit)
-        if lost := list(self._differing(files)):
-            raise PhysgradeError(
-                f"Commit {self._commit} of {self._repo.name} lacks {len(lost)} of our files, such as {lost[0]}. "
-                "Check the dataset's .gitignore."
-            )
-
-    def _differing(self, files: dict[str, Path]) -> dict[str, Path]:
-        blobs = self._blobs
-        return {path: file for path, file in files.items() if path not in blobs or not blobs[path].is_content_of(file)}
-
-    def _their_catalog(self, replaced: set[str]) -> Catalog:
-        manifest, cells, clips = (self._fetched(f"{CATALOG_FOLDER}/{name}") for name in (MANIFEST, CELLS, CLIPS))
-        listed = (manifest and read_versioned(manifest, f"{MANIFEST} in {self._repo.name}")) or {}
-        try:
-            catalog = Catalog.from_bytes(cells.read_bytes(), clips.read_bytes()) if cells and clips else Catalog()
-        except (pa.ArrowException, KeyError, OSError):
-            catalog = Catalog()
-        scored_there = {cell for cell, entry in listed.get("cells", {}).items() if entry.get("signature")}
-        if dropped := sorted(scored_there - catalog.cells.keys() - replaced):
-            raise PhysgradeError(
-                f"The tables in {self._repo.name}/{CATALOG_FOLDER} are gone or damaged, and this run cannot make the "
-                f"rows of {dropped[0]}. Restore them from the dataset's history, or push every cell."
-            )
-        return catalog
-
-    def _fetched(self, path: str) -> Path | None:
-        """None if the target has no such file."""
-        if (blob := self._blobs.get(path)) is None:
-            return None
-        if blob.is_content_of(ours := self._out.root / path):
-            return ours
-        self._repo.download(path, self._commit, blob, file := self._scratch / f"their-{Path(path).name}")
-        return file
-
-    def _made(self, path: str, content: bytes) -> dict[str, Path]:
-        write_atomically(self._scratch / path, content)
-        return {path: self._scratch / path}
+    files: dict[str, Path]  # those that differ, by their path in the target
+    held: dict[str, Signature]  # this folder's scores that the target will have as its current ones
+    left_out: dict[str, str]
+    inputs_in_use: frozenset[str]  # of the target's scores, but for those whose raw files are gone
+    warnings: list[str]
 
 
-def _has_other_inputs(theirs: Catalog, cell: CellRecord) -> bool:
-    ours = cell.scores.signature.inputs if cell.scores and not cell.error else None
-    published = theirs.cells.get(cell.cell, {}).get("signature")
-    return bool(published and published["inputs"] != ours)
+def revision_of(target: Target, published: Published, known: Publication, results: Results) -> Revision:
+    """Raises SetupError if it would replace someone else's files or thresholds."""
+    sides = sides_of(target, published, known, results.record, results.raw)
+    replaced = {cell.cell for cell in results.record.cells if cell.selected} if target.replace else set()
+    merged = merge(sides, replaced)
+    if not target.replace:
+        require_no_other_thresholds(published, known, target.thresholds, merged.sent)
+    require_no_foreign_files(published, set(merged.sent) - replaced, target.vetted)
+
+    catalog = published.catalog(merged.sent).with_scores_from(results.catalog, merged.sent).with_states(merged.marks)
+    provenance = Provenance(
+        thresholds=text_to_publish(published, known, target.thresholds, merged.sent),
+        cells=published.provenance.cells | _origins(target, sides, merged, replaced),
+    )
+    values = {(found := target.thresholds.for_cell(cell)).hash: found for cell in merged.sent}
+    files = {
+        path: published.out.root / path for cell in merged.sent for path in (scored_path(cell), summary_path(cell))
+    }
+    files |= published.staged({thresholds_path(found): values[found].to_toml().encode() for found in values})
+    if catalog.cells:
+        files |= published.catalog_files(catalog, provenance)
+    files = published.differing(files)
+    if catalog.cells and not target.source.is_dataset(published.repo.name):
+        files |= published.staged(card_for(published, target.source.public_name))
+
+    rows = {cell: row for cell, row in catalog.cells.items() if row["signature"]}
+    held = {
+        cell.cell: cell.scores.signature
+        for cell in results.record.cells
+        if cell.scores and (row := rows.get(cell.cell))
+        if row["state"] == "current" and row["signature"] == cell.scores.signature.model_dump()
+    }
+    inputs = frozenset(row["signature"]["inputs"] for row in rows.values() if row["state"] != "missing")
+    return Revision(files, held, merged.left_out, inputs, _warnings(sides, merged, catalog, published.repo.name))
 
 
-def commit_description(record: RunRecord) -> str:
-    lines = [
-        f"Source: {_public_source(record)}",
-        f"Source commit: {record.source_commit or 'none'}",
-        f"Thresholds: {record.thresholds_hash}",
-        f"Rules: version {RULES_VERSION}",
-        f"Cells: {record.counts_text}",
+def _origins(target: Target, sides: Sides, merged: Merge, replaced: set[str]) -> dict[str, Origin]:
+    origins = {}
+    for cell in merged.superseded:
+        origin = sides[cell][1].origin
+        if not (origin and origin.superseded):
+            origins[cell] = Origin(source=target.source.id, size=origin.size if origin else None, superseded=True)
+    for cell in merged.sent:
+        ours, theirs = sides[cell]
+        size = (target.published.out.root / scored_path(cell)).stat().st_size
+        # Old raw files that were published on purpose do not speak for the source as it is now.
+        source = f"{target.source.id}, outdated" if ours.outdated else target.source.id
+        origins[cell] = Origin(source=source, raw=ours.raw, size=size)
+        # Two copies of one source would otherwise take turns to commit their own names.
+        has_same_inputs = theirs.signature and ours.current and theirs.signature.inputs == ours.current.inputs
+        old = theirs.origin if has_same_inputs and cell not in replaced else None
+        if old and old.source != source and not old.superseded:
+            origins[cell] = old.model_copy(update={"size": size})
+    return origins
+
+
+def _warnings(sides: Sides, merged: Merge, catalog: Catalog, target_name: str) -> list[str]:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for cell, reason in merged.left_out.items():
+        by_reason[reason].append(cell)
+    warnings = [
+        f"Left out of the push, since {reason}: {_named(cells)}. To publish them all the same, add --replace."
+        for reason, cells in by_reason.items()
     ]
-    return "\n".join(lines)
+    if others := [cell for cell, row in catalog.cells.items() if sides[cell][0].is_gone and row["state"] == "current"]:
+        warnings.append(
+            f"{target_name} also has scores from another source, which were left as they are: {_named(others)}. "
+            "If those cells were removed on purpose, run: physgrade forget GLOB --push --replace"
+        )
+    return warnings
 
 
-def _public_source(record: RunRecord) -> str:
-    return record.source.removeprefix(HUB_PREFIX) if record.source.startswith(HUB_PREFIX) else "a local folder"
-
-
-def _card(record: RunRecord) -> bytes:
-    template = Path(__file__).with_name("card.md").read_text("utf-8")
-    return template.replace("{source}", _public_source(record)).encode()
+def _named(cells: list[str]) -> str:
+    more = f" and {len(cells) - _MOST_NAMES} more" if len(cells) > _MOST_NAMES else ""
+    return f"{counted(len(cells), 'cell')} ({', '.join(cells[:_MOST_NAMES])}{more})"

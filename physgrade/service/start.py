@@ -52,5 +52,5 @@ def _would_change_nothing(request: Request, setup: Setup, out: OutputFolder) -> 
         not plan.jobs
         and bool(start.previous and start.previous.outcome == "completed")
         and all(cell.error == found.known[cell.cell].error for cell in plan.decisions.settled)
-        and (not found.target or found.target.has_results_of(plan.record))
+        and (not plan.target or plan.target.is_settled(plan.record, plan.raw))
     )

@@ -1,5 +1,6 @@
 """Putting a run's results in place: its cells' files, the catalog and its record, all as one step."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from physgrade.jobs import ScoredCell
@@ -24,11 +25,6 @@ def put_results_in_place(
     out: OutputFolder, staged: Path, record: RunRecord, scored: dict[str, ScoredCell], thresholds: ThresholdsFile
 ) -> tuple[RunRecord, Catalog]:
     """`staged` mirrors the output folder and holds the workers' files. The record comes back with the new tables."""
-
-    def stage(path: Path, content: bytes) -> None:
-        if file_hash(path) != sha256(content):
-            write_atomically(staged / path.relative_to(out.root), content)
-
     for cell in record.failures:  # it may have failed between its two files
         for path in (scored_path(cell.cell), summary_path(cell.cell)):
             (staged / path).unlink(missing_ok=True)
@@ -44,14 +40,26 @@ def put_results_in_place(
     ).with_states(record.cells)
     intact = {name: content for name, content in stored.items() if content}
     files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()
-    record = record.model_copy(update={"catalog": {name: sha256(content) for name, content in files.items()}})
-    for name, content in files.items():
-        stage(out.root / CATALOG_FOLDER / name, content)
-        stage(out.snapshots / record.catalog[name], content)
 
     in_use = (thresholds.for_cell(cell.cell) for cell in record.cells if cell.scores and not cell.stale)
     for values in {values.hash: values for values in in_use}.values():
-        stage(out.root / thresholds_path(values.hash), values.to_toml().encode())
+        _stage(out, staged, out.root / thresholds_path(values.hash), values.to_toml().encode())
+    return put_catalog_in_place(out, staged, record, files), catalog
+
+
+def put_catalog_in_place(
+    out: OutputFolder, staged: Path, record: RunRecord, files: dict[str, bytes], remove: Sequence[str] = ()
+) -> RunRecord:
+    """Adds the catalog's files and the record to what is staged, and puts it all in place."""
+    record = record.model_copy(update={"catalog": {name: sha256(content) for name, content in files.items()}})
+    for name, content in files.items():
+        _stage(out, staged, out.root / CATALOG_FOLDER / name, content)
+        _stage(out, staged, out.snapshots / record.catalog[name], content)
     write_run(staged / record_path(out, record.id).relative_to(out.root), record)
-    out.put_in_place(staged)
-    return record, catalog
+    out.put_in_place(staged, remove)
+    return record
+
+
+def _stage(out: OutputFolder, staged: Path, path: Path, content: bytes) -> None:
+    if file_hash(path) != sha256(content):
+        write_atomically(staged / path.relative_to(out.root), content)

@@ -14,6 +14,7 @@ from physgrade.store.output import OutputFolder, read_model
 from physgrade.store.records import CellRecord, Signature
 from physgrade.store.settings import repo_named
 from physgrade.versions import FORMAT_VERSION
+from physgrade.wording import counted
 
 _FILE = "publications.json"
 
@@ -101,6 +102,15 @@ def remember_publication(out: OutputFolder, publication: Publication) -> None:
     ]
     with out.writing():
         write_atomically(out.store / _FILE, _Stored(targets=[publication, *others]).model_dump_json().encode())
+
+
+def reminder_to_push(out: OutputFolder, cells: Iterable[CellRecord]) -> str | None:
+    """For a run without --push, if the last target lacks scores that a push would send."""
+    last = next(iter(publications(out)), None)
+    if last and (waiting := set(last.unpublished(cells)) - last.left_out.keys()):
+        verb = "is" if len(waiting) == 1 else "are"
+        return f"{counted(len(waiting), 'cell')} {verb} not published. To publish, add: {last.destination.flags}"
+    return None
 
 
 def _from_run_records(out: OutputFolder) -> list[Publication]:

@@ -85,8 +85,8 @@ class CellRecord(BaseModel):
     scores: StoredScores | None = None
 
 
-class Destination(BaseModel, frozen=True):
-    """Where a run is asked to push: the flags of the same names."""
+class PushFlags(BaseModel, frozen=True):
+    """Where a run is asked to push, as it was given."""
 
     to: str | None = None
     branch: str | None = None
@@ -101,6 +101,7 @@ class Push(BaseModel):
     url: str | None = None
     n_files: int = 0  # 0 if the target already had them, and no commit was made
     error: str | None = None
+    warnings: list[str] = []  # also among those of the run
 
 
 class RunRecord(BaseModel):
@@ -123,7 +124,7 @@ class RunRecord(BaseModel):
     selection: list[str] = []
     flow_run_id: UUID | None = None
     flow_run_url: str | None = None
-    destination: Destination | None = None  # None if the run was not asked to push
+    destination: PushFlags | None = None  # None if the run was not asked to push
     push: Push | None = None
     failed_push: int | None = None  # the earlier run that tried to push last, if that failed
     n_listed: int = 0  # cells in the source, also those that no run has scored yet

@@ -99,7 +99,9 @@ def test_kill_9_while_files_are_moved_into_place(source, clean, out, tmp_path, m
     assert visible_files(out) == clean[1] | clean[0]
 
 
-@pytest.mark.parametrize("part", ["tables/*", "runs/*", "snapshots/*", "downloads/*", "listing", "pushed.json", "**/*"])
+@pytest.mark.parametrize(
+    "part", ["tables/*", "runs/*", "snapshots/*", "downloads/*", "listing", "publications.json", "**/*"]
+)
 def test_a_damaged_store_is_repaired(hub, clean, out, part):
     run_flow(REPO, out, push=True)
     damaged = [path for path in (out / ".physgrade").glob(part) if path.is_file() and path.name != "lock"]

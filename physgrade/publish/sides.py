@@ -1,0 +1,55 @@
+"""Gathering, for each cell, what this folder and the target know of it."""
+
+from physgrade.publish.merging import OLD_REVISION, OTHER_RAW_FILES, Ours, Theirs
+from physgrade.publish.published import Published
+from physgrade.publish.raw_files import RawFiles
+from physgrade.publish.target import Target
+from physgrade.store import history
+from physgrade.store.publications import Publication
+from physgrade.store.records import RunRecord
+
+Sides = dict[str, tuple[Ours, Theirs]]
+
+
+def sides_of(target: Target, published: Published, known: Publication, record: RunRecord, raw: RawFiles) -> Sides:
+    source, ours = target.source, _ours(target, published, record, raw)
+    origins, own_inputs = published.provenance.cells, set(known.own_inputs)
+    if published.signatures.keys() - origins.keys():
+        # Format 1 kept no provenance, so all that shows such scores to be ours is that we once made them too.
+        scored = (cell for run in history.runs(published.out) for cell in run.cells if cell.cell not in origins)
+        own_inputs |= {cell.scores.signature.inputs for cell in scored if cell.scores}
+
+    def theirs(cell: str) -> Theirs:
+        entry, origin = published.cells.get(cell), origins.get(cell)
+        # A dataset has one history, so without provenance its newest files are still the newest.
+        is_same_source = origin.source == source.id if origin else bool(source.dataset and not source.branch)
+        was_there_before = entry == target.published.cells.get(cell)
+        has_own_inputs = bool(entry and entry.signature and entry.signature.inputs in own_inputs)
+        return Theirs(entry, origin, is_same_source and was_there_before, has_own_inputs)
+
+    return {cell: (ours[cell], theirs(cell)) for cell in ours}
+
+
+def _ours(target: Target, published: Published, record: RunRecord, raw: RawFiles) -> dict[str, Ours]:
+    source, branch = target.source, target.branch
+    changed_runs = source.runs_changed_since_read()
+    behind = raw.cells_touched_by(changed_runs)
+    is_read_there = source.is_dataset(branch.repo.name) and branch.name == (source.revision or "main")
+    is_beside = dict.fromkeys(raw.cells, True) if is_read_there and not changed_runs else raw.held_by(published)
+    records = {cell.cell: cell for cell in record.cells}
+
+    def ours(cell: str) -> Ours:
+        files, scores = raw.cells.get(cell), records[cell].scores if cell in records else None
+        outdated = OLD_REVISION if cell in behind else OTHER_RAW_FILES if is_beside.get(cell) is False else None
+        return Ours(
+            record=records.get(cell),
+            thresholds=target.thresholds.for_cell(cell).hash,
+            is_in_source=files is not None,
+            is_gone=files is None and raw.is_whole and not changed_runs,
+            raw=files.key if files else None,
+            raw_has_changed=bool(files and scores and not files.gave(scores)),
+            outdated=outdated,
+            is_beside_target=is_beside.get(cell, False),
+        )
+
+    return {cell: ours(cell) for cell in {*records, *published.cells}}
