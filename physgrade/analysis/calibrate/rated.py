@@ -11,7 +11,7 @@ from physgrade.analysis.calibrate.labels import Label
 from physgrade.analysis.calibrate.matching import clips_named
 from physgrade.analysis.calibrate.report import UnusedRow
 from physgrade.analysis.cells import Clips
-from physgrade.analysis.compare.episodes import Episodes
+from physgrade.analysis.compare.episodes import episodes_of
 from physgrade.scoring.axes import SEGMENT_AXIS_NAMES
 from physgrade.scoring.table import Bools, Ints
 
@@ -61,9 +61,8 @@ class RatedGroup:
         for clip in sorted({rating.clip for rating in ratings}):
             by_cell[self.footage.cells[clip]].append(clip)
         cells = [Clips(cell, [self.footage.videos[clip] for clip in clips]) for cell, clips in by_cell.items()]
-        episodes, numbers = Episodes(cells), np.zeros(len(self.footage.videos), np.int64)
-        for cell in cells:
-            numbers[by_cell[cell.cell]] = episodes.of(cell)
+        numbers = np.zeros(len(self.footage.videos), np.int64)
+        numbers[[clip for clips in by_cell.values() for clip in clips]] = episodes_of(cells)
         return np.unique(numbers[[rating.clip for rating in ratings]], return_inverse=True)[1]
 
     @cached_property
