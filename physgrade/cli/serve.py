@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -81,7 +82,8 @@ def serve(
         say(f"Next run: {record.next_run:%Y-%m-%d %H:%M} {timezone}")
         say(f"Watching: {request.thresholds or 'no thresholds file; give one with --thresholds'}")
         where = f"PREFECT_API_URL={record.prefect_url}/api " if prefect else ""
-        say(f"Retry:    {where}prefect deployment run physgrade-retry/{service.definitions['retry']['name']}")
+        command = f"uvx prefect@{version('prefect')}"  # Installing physgrade puts no `prefect` on the PATH.
+        say(f"Retry:    {where}{command} deployment run physgrade-retry/{service.definitions['retry']['name']}")
         say("The scores are up to date." if is_up_to_date else "The scores are not up to date, so a run starts now.")
         try:
             service.watch(_log_run)
