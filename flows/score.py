@@ -5,6 +5,7 @@ from typing import Any
 from prefect.client.schemas import State
 from prefect.futures import PrefectFuture
 
+from physgrade.analysis.uploads import run_to_check_against
 from physgrade.flows.fan_out import FanOut
 from physgrade.flows.runner import final_state, or_errors, pipeline, recorded_run
 from physgrade.jobs import Job, ScoredCell
@@ -12,6 +13,7 @@ from physgrade.tasks.fetch import fetch_run
 from physgrade.tasks.find import find_runs
 from physgrade.tasks.plan import Plan, plan_run
 from physgrade.tasks.publish import asset_of, push_results
+from physgrade.tasks.regressions import find_regressions
 from physgrade.tasks.report import finish_run, report
 from physgrade.tasks.request import Request
 from physgrade.tasks.score import score_cell, score_clips, split_cell
@@ -30,6 +32,8 @@ def score(request: Request) -> State[Any]:
         plan = plan_run(found, or_errors(fetched))
         cells = {job.cell: _submit_cell(job, plan, fan_out) for job in plan.jobs}
         results = write_results(plan, or_errors(cells))
+        if earlier := run_to_check_against(results.out, start.previous, results.record):
+            results = find_regressions(results, earlier)
         pushed = None
         if request.push:
             pushed = push_results.with_options(assets=[asset_of(results)])(results, return_state=True)

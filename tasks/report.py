@@ -5,15 +5,18 @@ import re
 import httpx
 import msgspec
 from prefect.artifacts import create_link_artifact, create_markdown_artifact, create_table_artifact
+from prefect.context import FlowRunContext
 
+from physgrade.notify import notify
 from physgrade.progress import Ended, announce
 from physgrade.store.records import RunRecord
+from physgrade.store.regressions import lines_of
 from physgrade.store.running import save_finished
 from physgrade.tasks.common import log, step
 from physgrade.tasks.dead_runs import end_interrupted_runs
 from physgrade.tasks.publish import PushError
 from physgrade.tasks.write import Results
-from physgrade.wording import share
+from physgrade.wording import counted, share
 
 _MOST_TABLE_ROWS = 500
 
@@ -32,6 +35,7 @@ def finish_run(results: Results, pushed: Results | PushError | None) -> Results:
 def report(results: Results) -> None:
     """The folder is free by now, and a server that does not answer cannot fail the run."""
     record = results.record
+    _notify_of_regressions(record)
     try:
         create_markdown_artifact(_summary(record), key="physgrade-summary")
         failures = "\n".join(f"- {_as_text(cell.cell)}: {_as_text(cell.error)}" for cell in record.failures)
@@ -65,6 +69,13 @@ def scored_cells(results: Results) -> list[dict[str, object]]:
     ]
 
 
+def _notify_of_regressions(record: RunRecord) -> None:
+    """Once for each, and only for deployments: a run from the command line has its user in front of it."""
+    news = [found for found in record.regressions if found.run == record.id]
+    if news and (context := FlowRunContext.get()) and context.flow_run and context.flow_run.deployment_id:
+        notify(f"physgrade: {counted(len(news), 'cell')} got worse in run {record.id}", "\n".join(lines_of(news)))
+
+
 def _summary(record: RunRecord) -> str:
     facts = {
         "run": record.id,
@@ -74,6 +85,7 @@ def _summary(record: RunRecord) -> str:
         "thresholds": record.thresholds_hash,
         "pushed revision": record.push and record.push.revision,
         "push failed": record.push_error,
+        "got worse": ", ".join(found.cell for found in record.regressions),
         "warnings": " ".join(record.warnings),
     }
     return "\n".join(f"- **{name}**: {_as_text(value)}" for name, value in facts.items() if value)

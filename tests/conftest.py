@@ -1,6 +1,7 @@
 """Tests keep their own Prefect and Hugging Face homes, and can reach no Hub but a stand-in on loopback."""
 
 import atexit
+import json
 import os
 import shutil
 import socket
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import threading
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -195,3 +197,20 @@ def in_prefect(prefect_client, out):
         return prefect_client.read_flow_run(flow_run_id), tasks, artifacts
 
     return read
+
+
+@pytest.fixture
+def inbox():
+    """An Apprise URL, and the messages that were sent to it."""
+    messages = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            messages.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"json://127.0.0.1:{server.server_port}/a-secret", messages
+        server.shutdown()

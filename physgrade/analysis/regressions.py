@@ -9,6 +9,7 @@ from physgrade.analysis.compare.pairs import Pairs, pair
 from physgrade.analysis.compare.sides import SEVERITY_ROW, Contrast
 from physgrade.analysis.statistics import ALPHA, holm
 from physgrade.analysis.stored import cells_of
+from physgrade.analysis.uploads import with_new_clips
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import RunRecord
 from physgrade.store.regressions import Regression, WorsenedClip, WorsenedMeasure, Worsening
@@ -16,39 +17,27 @@ from physgrade.store.regressions import Regression, WorsenedClip, WorsenedMeasur
 _MOST_CLIPS = 3
 
 
-def with_new_clips(old: RunRecord, new: RunRecord) -> list[str]:
-    """The cells whose own raw files differ. New rules alone change a table's key, and new real footage the inputs."""
-    before = {cell.cell: cell.scores for cell in old.cells}
-    return [
-        cell.cell
-        for cell in new.cells
-        if (now := cell.scores)
-        and (then := before.get(cell.cell))
-        and now.table != then.table
-        and now.signature.inputs != then.signature.inputs
-    ]
-
-
-def standing_regressions(out: OutputFolder, previous: RunRecord, record: RunRecord) -> list[Regression]:
-    """Those that `record` brings, and earlier ones in cells whose clips are the same. Reads nothing if none changed."""
-    changed = with_new_clips(previous, record)
-    present = {cell.cell for cell in record.cells if cell.state != "missing"}
-    kept = [found for found in previous.regressions if found.cell in present and found.cell not in changed]
-    if not changed:
-        return kept
-    old, new = (cells_of(out, run, [cell for cell in run.cells if cell.cell in changed]) for run in (previous, record))
-    return regressions_of(changed, old, new, record.id) + kept
+def new_regressions(out: OutputFolder, earlier: RunRecord, run: RunRecord) -> list[Regression]:
+    """From the stored scores of two runs."""
+    if not (changed := with_new_clips(earlier, run)):
+        return []
+    old, new = (cells_of(out, side, [cell for cell in side.cells if cell.cell in changed]) for side in (earlier, run))
+    return regressions_of(changed, old, new, run.id)
 
 
 def regressions_of(names: list[str], old: Cells, new: Cells, run: int) -> list[Regression]:
-    """Both sides are judged by the old thresholds, cuts and band, so that a change of those is no regression."""
+    """Both sides are judged by the old thresholds, cuts and band, so that a change of those is no regression.
+
+    The surest come first.
+    """
     pairs = {name: pair(new[name], cell) for name in names if (cell := old[name]) and cell.thresholds}
     found = worsenings([cell.contrast for cell in pairs.values()])
-    return [
+    regressions = [
         Regression(cell=name, run=run, n_pairs=cell.contrast.n_pairs(), measures=measures, worst_clips=_worst(cell))
         for (name, cell), measures in zip(pairs.items(), found, strict=True)
         if measures
     ]
+    return sorted(regressions, key=lambda regression: min(found.p_holm for found in regression.measures))
 
 
 def worsenings(contrasts: list[Contrast]) -> list[list[Worsening]]:

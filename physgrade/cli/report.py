@@ -11,6 +11,7 @@ from physgrade.cli.terminal import note, say, table
 from physgrade.scoring.axes import LEVELS
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import CellRecord, Push, RunRecord
+from physgrade.store.regressions import lines_of
 from physgrade.wording import absent_axes_notes, caveats, counted, percent, share
 
 MOST_ROWS = 24
@@ -31,6 +32,8 @@ def report_run(record: RunRecord, rows: Mapping[str, Mapping[str, Any]], out: Ou
         say(f"Not selected, and stale: {counted(left, 'cell')}.")
     if record.push:
         say(push_line(record.push))
+    if record.regressions:
+        say("\n".join(["", *lines_of(record.regressions)]))
     report_setbacks([cell for cell in selected if cell.error], out, was_pushing=bool(record.push))
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from physgrade.wording import counted
 
 WorsenedMeasure = Literal["flagged", "severe", "levels", "too_smooth"]
+_MOST_TOLD = 5
 _SHARE_NAMES = {"flagged": "the flagged share", "severe": "the severe share", "too_smooth": "the too-smooth share"}
 
 
@@ -59,3 +60,11 @@ class Regression(BaseModel):
         """For a terminal or a notification."""
         clips = [f"  {clip.video}: {clip.text}" for clip in self.worst_clips]
         return [f"{self.cell} got worse in run {self.run}: {self.text}.", *clips]
+
+
+def lines_of(regressions: list[Regression]) -> list[str]:
+    """The first few in full, and a count of the rest."""
+    lines, rest = [line for found in regressions[:_MOST_TOLD] for line in found.lines], regressions[_MOST_TOLD:]
+    return (
+        [*lines, f"{counted(len(rest), 'more cell')} got worse; `physgrade status --json` has all."] if rest else lines
+    )

@@ -6,8 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
@@ -48,23 +46,6 @@ def prefect_cli(api_url, *arguments, cwd=None, **variables):
         command, cwd=cwd, env=environment | {"PREFECT_API_URL": api_url}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-@pytest.fixture
-def inbox():
-    """An Apprise URL, and the messages that were sent to it."""
-    messages = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            messages.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            self.send_response(200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield f"json://127.0.0.1:{server.server_port}/a-secret", messages
-        server.shutdown()
 
 
 def test_edits_to_the_thresholds_end_up_published(served, hub, out, tmp_path, physgrade):

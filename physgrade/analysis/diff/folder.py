@@ -4,8 +4,9 @@ from itertools import pairwise
 
 from physgrade.analysis.diff.changes import Diff
 from physgrade.analysis.diff.moves import diff
-from physgrade.analysis.regressions import regressions_of, with_new_clips
+from physgrade.analysis.regressions import regressions_of
 from physgrade.analysis.stored import cells_of
+from physgrade.analysis.uploads import with_new_clips
 from physgrade.errors import SetupError
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
