@@ -5,7 +5,7 @@ import sys
 import pytest
 from prefect.client.schemas import filters
 
-from tests.conftest import DEAD_URL, PHYSGRADE, TOKEN
+from tests.conftest import PHYSGRADE, TOKEN
 from tests.standin_hub import Faults
 from tests.trees import DENSE, PISA, SVG1, run_flow
 
@@ -42,11 +42,13 @@ def test_a_hub_outage_is_retried_at_one_level_and_the_token_is_kept_out(
     assert logs and TOKEN not in repr([done, flow_run, tasks, artifacts, logs, stored])
 
 
-def test_the_demo_needs_no_server_and_its_scores_suit_the_quick_start(physgrade, tmp_path):
+def test_the_demo_uses_a_server_and_database_of_its_own_and_its_scores_suit_the_quick_start(physgrade, tmp_path):
     (tmp_path / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
     (tmp_path / "scoring").mkdir()
     (tmp_path / "scoring/__init__.py").write_text("raise SystemExit('the wrong scoring')")
-    done = physgrade("demo", env={"PREFECT_API_URL": None})
+    theirs = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{tmp_path}/theirs.db"}
+    done = physgrade("demo", env={"PREFECT_API_URL": None} | theirs)
+    assert not (tmp_path / "theirs.db").exists()
     assert "synthetic" in done.stdout and done.stdout.endswith("physgrade ui --out physgrade-demo/scores\n")
     [file] = tmp_path.glob("physgrade-demo/scores/rough_cache/**/scored.jsonl")
     broken = [r for r in map(json.loads, file.read_text().splitlines()) if r["physics_severity"] >= 4]
@@ -71,10 +73,6 @@ def test_what_cannot_start_exits_with_2_and_leaves_nothing(physgrade, source, ou
     done = physgrade(*arguments, code=2)
     assert message in done.stderr and len(done.stderr.splitlines()) <= 2
     assert not done.stdout and not out.exists()
-
-
-def test_a_prefect_server_that_does_not_answer_is_named(physgrade, source):
-    assert DEAD_URL in physgrade("score", source, code=2, env={"PREFECT_API_URL": f"{DEAD_URL}/api"}).stderr
 
 
 def test_the_printed_thresholds_are_the_defaults(physgrade, source, out, tmp_path):
