@@ -8,9 +8,11 @@ import numpy as np
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FRAMES
 from physgrade.scoring.axes import AXES
+from physgrade.scoring.formats.clip import FieldError, path_in, states_its_video
 from physgrade.scoring.formats.group import ClipGroup
 from physgrade.scoring.formats.jsonl import Record
 from physgrade.scoring.formats.results import Entry, entries_of
+from physgrade.scoring.names import cell_in, video_from_machine_path
 from physgrade.scoring.table import ClipTable
 
 _NAMING_KEYS = ("video", "path", "source_path")
@@ -31,6 +33,15 @@ def table_of_records(records: Sequence[Mapping[str, Any]], cell: str, called: st
         if not entry.clip.failure and (traces := plain[entry.where].get("traces")) is not None:
             _attach(entry, traces)
     return group.table(digest="")
+
+
+def video_of(record: object, row: int, called: str) -> str:
+    """The `video` that the record would have in scored.jsonl."""
+    try:
+        path = path_in(plain := _plain(record, row, called))
+    except FieldError as error:
+        raise InputError(f"{called}[{row}] {error}") from None
+    return path if states_its_video(plain, path) else video_from_machine_path(path, cell_in(path) or called)
 
 
 def _plain(record: object, row: int, called: str) -> Record:
