@@ -1,6 +1,7 @@
 """Deleting missing cells from a target, in one commit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 from physgrade.errors import SetupError
 from physgrade.hub.client import HubRepo
@@ -42,7 +43,11 @@ def delete_cells(
         for glob in must_match:
             if not any(matches(cell, [glob]) for cell in dropped):
                 raise NothingToForgetError(glob)
-        return _commit_without(cells, branch, tip, published, changed_paths) if cells else tip
+        if not cells:
+            return tip
+        files, deleted = _changes(published, cells, ours)
+        changed_paths.update(files, deleted)
+        return branch.commit(tip, published, f"forget {counted(len(cells), 'cell')}", "\n".join(cells), files, deleted)
 
     tip = repo.with_retries(attempt)
     if dropped:
@@ -71,11 +76,15 @@ def _cells_to_drop(
     return cells
 
 
-def _commit_without(cells: list[str], branch: Branch, tip: Tip, published: Published, changed: set[str]) -> Tip:
+def _changes(published: Published, cells: list[str], ours: Collection[str]) -> tuple[dict[str, Path], list[str]]:
+    """The files to write and those to delete."""
+    # The source that lost a cell may bring it back. One that still has it, and was overruled by --replace, may not.
     origins = published.provenance.cells
-    gone = {cell: Origin(source=origins[cell].source if cell in origins else "", superseded=True) for cell in cells}
+    gone = {
+        cell: Origin(source=origin.source if origin.superseded or cell in ours else "", superseded=True)
+        for cell in cells
+        if (origin := origins.get(cell))
+    }
     provenance = published.provenance.model_copy(update={"cells": origins | gone})
     files = published.differing(published.catalog_files(published.catalog(cells).without(cells), provenance))
-    deleted = [path for cell in cells for path in own_files(published, cell)]
-    changed.update(files, deleted)
-    return branch.commit(tip, published, f"forget {counted(len(cells), 'cell')}", "\n".join(cells), files, deleted)
+    return files, [path for cell in cells for path in own_files(published, cell)]

@@ -16,6 +16,8 @@ from physgrade.store.publications import Publication, publication_at, remember_p
 from physgrade.store.records import Push, RunRecord, now
 from physgrade.versions import RULES_VERSION
 
+_RULE_TITLE = "add the rule for large files, ahead of the scores"  # It may become the title of a pull request.
+
 
 def push_scores(target: Target, record: RunRecord, raw: RawFiles, catalog: Catalog) -> Push:
     """Publishes every cell that is current in the folder, where that replaces nothing newer.
@@ -56,7 +58,7 @@ def _attempt(target: Target, results: Results, progress: _Progress) -> Push:
         remember_publication(out, known := _while_sending(known, revision, target))
         if rule := lfs_rule_for(published, revision.files):
             progress.has_added_rule = True
-            tip = _commit(target, tip, published, "add the rule for large files", "", published.staged(rule))
+            tip = _commit(target, tip, published, _RULE_TITLE, "", published.staged(rule))
         progress.n_files = len(revision.files)
         tip = _commit(target, tip, published, results.record.counts_text, _description(target, results), revision.files)
     remember_publication(out, _after(known, revision, target, results, tip))

@@ -9,7 +9,7 @@ from physgrade.publish.access import existing_or_created, require_no_leak, writa
 from physgrade.publish.branch import Branch, Tip
 from physgrade.publish.identity import SourceIdentity
 from physgrade.publish.ownership import require_no_foreign_files
-from physgrade.publish.published import Published
+from physgrade.publish.published import MANIFEST_PATH, Published
 from physgrade.publish.raw_files import RawFiles
 from physgrade.publish.thresholds import require_no_other_thresholds
 from physgrade.scoring.thresholds_file import ThresholdsFile
@@ -52,7 +52,9 @@ class Target:
         tip = repo.with_retries(branch.tip)
         known = publication_at(out, destination)
         target = cls(branch, tip, Published(repo, tip.commit, out), known, source, thresholds, replace)
-        if not (replace or target._is_as_we_left_it):
+        if replace:
+            target.published.json(MANIFEST_PATH)  # A later release's format is refused even then.
+        elif not target._is_as_we_left_it:
             require_no_other_thresholds(target.published, known, thresholds)
         return target
 

@@ -114,7 +114,7 @@ def reminder_to_push(out: OutputFolder, cells: Iterable[CellRecord]) -> str | No
 
 
 def _from_run_records(out: OutputFolder) -> list[Publication]:
-    """Format 1 kept only a note of the push in each run's record. A push then held the cells that its run selected."""
+    """For a folder of format 1, or one that lost the file. A push held at least the cells that its run selected."""
     last = next(history.runs(out), None)
     if not (last and (last.push or last.failed_push or (out.store / "pushed.json").exists())):
         return []  # This spares a folder that never pushed from reading all its records.
@@ -125,7 +125,7 @@ def _from_run_records(out: OutputFolder) -> list[Publication]:
         is_pr = push.ref.startswith("refs/pr/")
         destination = Destination.of(None, push.repo, None if is_pr else push.ref, is_pr)
         known = found.pop(destination, Publication(destination=destination))
-        if not push.error:
+        if not (push.error or push.warnings):
             left_out = " ".join(warning for warning in record.warnings if warning.startswith("Not pushed"))
             held = known.held | {
                 cell.cell: cell.scores.signature

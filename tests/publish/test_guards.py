@@ -96,6 +96,15 @@ def test_published_thresholds_are_taken_before_they_are_changed(hub, tmp_path):
         push(b)
 
 
+def test_a_thresholds_file_that_a_failed_save_emptied_publishes_no_defaults(hub, out, tmp_path):
+    push(out, thresholds=(file := thresholds_file(tmp_path / "tuned.toml", 1)))
+    file.write_text("")
+    with pytest.raises(SetupError, match="sets no threshold"):
+        push(out)
+    nightly = push(out, keep_last_valid_thresholds=True)
+    assert "last valid thresholds were used" in nightly.warnings[0] and len(ours(hub)) == 1
+
+
 def test_new_tuning_may_replace_the_defaults_and_its_author_may_go_back(hub, tmp_path):
     push(tmp_path / "a")
     push(tmp_path / "b", thresholds=(file := thresholds_file(tmp_path / "b.toml", 1)), cells=["svg1"])
@@ -216,6 +225,6 @@ def test_a_target_of_format_1_keeps_its_thresholds_from_a_fresh_folder(hub, form
     with pytest.raises(SetupError, match=r"rigidity.edges is \[2, 4, 8, 16\] there"):
         push(tmp_path / "fresh", format_1 / "source", to=REPO)
     record = push(tmp_path / "fresh", format_1 / "source", to=REPO, thresholds=format_1 / "thresholds.toml")
-    assert not record.push.error and not record.warnings
+    assert not record.push.error and not record.push.warnings
     assert hub.files()[scored(SVG1)] == (tmp_path / "fresh" / scored(SVG1)).read_bytes()
     assert published_states(hub) == ALL_CURRENT | {PISA: "stale", f"itm/{SETUP}": "missing"}

@@ -47,7 +47,7 @@ class Walk:
         self.rng, self.hub, self.root, self.log = random.Random(seed), hub, root, []
         self.source, self.target = [(REPO, REPO), (source, SCORES), (REPO, SCORES)][seed % 3]
         self.versions, self.tunings, self.last_tuning, self.in_force = {}, {"a": 1, "b": 1}, 1, 1
-        self.revisions, self.contents = [], {}
+        self.revisions, self.contents, self.n_compared = [], {}, 0
         for cell in (REAL, *CELLS):
             self.change(cell, self.rng.randrange(4))
 
@@ -118,6 +118,7 @@ class Walk:
                 assert isinstance(self.versions[cell], int), log
                 rows = [json.loads(line) | {"video": None} for line in contents[cell].splitlines()]
                 assert rows == fresh_rows(self.versions[cell], self.versions[REAL], in_force), log
+                self.n_compared += 1
         if has_read_newest:
             healthy = {cell for cell in flags.get("cells", CELLS) if isinstance(self.versions[cell], int)}
             assert healthy <= set(current) and in_force == self.tunings[name] and not record.push.error, log
@@ -143,4 +144,4 @@ def test_no_current_cell_differs_from_a_fresh_run_on_the_newest_inputs(
     walk = Walk(seed, hub, source, tmp_path)
     for _ in range(request.config.getoption("steps")):
         walk.step(monkeypatch)
-    assert walk.contents or any("killed: None" in line for line in walk.log)
+    assert walk.n_compared
