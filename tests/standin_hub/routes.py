@@ -31,6 +31,8 @@ ROUTES = [  # (method, kind, path pattern); Hub.on_<kind> answers
     ("GET", "xet_download", XET + r"/xorbs/(?P<path>\w+)"),
     ("POST", "xet_xorb", XET + r"/v1/xorbs/default/(?P<path>\w+)"),
     ("POST", "xet_shard", XET + r"(?:/v1)?/shards"),
+    ("GET", "xet_other", XET + r"/.*"),
+    ("POST", "xet_other", XET + r"/.*"),
     ("GET", "bucket_info", "/api" + BUCKET),
     ("GET", "bucket_tree", "/api" + BUCKET + r"/tree(?:/(?P<path>[^/]+))?"),
     ("POST", "bucket_paths_info", "/api" + BUCKET + r"/paths-info"),
@@ -38,6 +40,6 @@ ROUTES = [  # (method, kind, path pattern); Hub.on_<kind> answers
     ("GET", "bucket_download", BUCKET + r"/resolve/(?P<path>.+)"),
 ]
 # On the real Hub these go to other hosts, with signed URLs or tokens of their own.
-STORAGE = ("cdn", "lfs_put", "xet_reconstruction", "xet_download", "xet_xorb", "xet_shard")
+STORAGE = ("cdn", "lfs_put", "xet_reconstruction", "xet_download", "xet_xorb", "xet_shard", "xet_other")
 RESOLVERS = ("head", "download", "bucket_head", "bucket_download")  # they have a rate limit of their own
 WRITES = ("create_repo", "delete_repo", "preupload", "commit", "branch", "tag", "lfs_batch", "xet_write_token")
