@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from physgrade.api.analyses import compare, diff, whatif
+    from physgrade.api.analyses import calibrate, compare, diff, whatif
     from physgrade.api.forgetting import Forgotten, forget
     from physgrade.api.pipelines import RunResult, measure, score
     from physgrade.api.tables import Scores, load
@@ -18,6 +18,7 @@ __all__ = [
     "PhysgradeError",
     "RunResult",
     "Scores",
+    "calibrate",
     "compare",
     "diff",
     "forget",
@@ -28,7 +29,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.analyses": ("compare", "diff", "whatif"),
+    "api.analyses": ("calibrate", "compare", "diff", "whatif"),
     "api.forgetting": ("Forgotten", "forget"),
     "api.pipelines": ("RunResult", "measure", "score"),
     "api.tables": ("Scores", "load"),

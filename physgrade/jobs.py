@@ -12,7 +12,7 @@ from physgrade.scoring.records import scored_lines
 from physgrade.scoring.summary import summarise
 from physgrade.scoring.table import ClipTable
 from physgrade.scoring.thresholds import Thresholds
-from physgrade.store.columns import Columns, cell_row, clip_columns
+from physgrade.store.columns import Columns, cell_row, clip_columns, real_clip_columns
 from physgrade.store.files import sha256, write_atomically
 from physgrade.store.table_cache import TableCache
 from physgrade.values import Value
@@ -47,6 +47,7 @@ class ScoredClips(Value, frozen=True):
 class ScoredCell(Value, frozen=True):
     row: dict[str, Any]
     clips: Columns
+    real_clips: Columns
     summary_hash: str
 
 
@@ -70,7 +71,7 @@ def write_cell(job: Job, batches: list[ScoredClips]) -> ScoredCell:
     summary_bytes = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     write_atomically(job.scored_file, lines)
     write_atomically(job.summary_file, summary_bytes)
-    return ScoredCell(cell_row(scores, summary, clips), clips, sha256(summary_bytes))
+    return ScoredCell(cell_row(scores, summary, clips), clips, real_clip_columns(scores), sha256(summary_bytes))
 
 
 def _scores(job: Job) -> Scores:

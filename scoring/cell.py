@@ -10,9 +10,11 @@ from physgrade.errors import InputError, one_line
 from physgrade.public_text import public_reason
 from physgrade.scoring.axes import AXES, JERK, JERK_ROW
 from physgrade.scoring.events import Events, find_events, traced_axes
-from physgrade.scoring.formats.kiva import with_cuts_applied
+from physgrade.scoring.flagged import Cuts, Flags, cuts_of, flag, flag_held_out
 from physgrade.scoring.ground_truth import band_of, marks_of
 from physgrade.scoring.names import are_known_to_differ, cell_in
+from physgrade.scoring.preparation import prepared
+from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.severity import Band, Grades, grade
 from physgrade.scoring.table import Bools, ClipTable, Floats, Ints
 from physgrade.scoring.thresholds import Thresholds
@@ -24,6 +26,7 @@ class Reference:
 
     has_ground_truth: bool
     marks: Floats  # for each axis, the size above which an event is beyond the ground truth
+    cuts: Cuts  # above which a segment is flagged
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,10 @@ class Scores:
         # The videos are sorted, so if the first and the last are of one cell, all are.
         if are_known_to_differ(*(ends := [cell_in(generated.videos[end]) for end in (0, -1)])):
             raise InputError(f"pred/results.jsonl has clips of both {ends[0]} and {ends[1]}. Give each its own folder.")
-        generated = with_cuts_applied(generated, thresholds)
+        generated = prepared(generated, thresholds)
         control = None
         if real is not None:
-            real = with_cuts_applied(real, thresholds)
+            real = prepared(real, thresholds)
             control = cls(real, thresholds, band_of(real, thresholds), is_control=True)
             control.require_a_scored_clip(ground_truth_folder(generated.cell, real.cell))
             if generated.shape and generated.shape != real.shape:
@@ -82,12 +85,24 @@ class Scores:
         return find_events(self.table, self.traced, self.band, self.thresholds)
 
     @cached_property
+    def segments(self) -> Segments:
+        return segments_of(self.table, self.band, self.thresholds)
+
+    @cached_property
+    def flags(self) -> Flags:
+        if self.is_control:
+            return flag_held_out(self.segments, self.reference.cuts, self.thresholds)
+        return flag(self.segments, self.reference.cuts)
+
+    @cached_property
     def reference(self) -> Reference:
         if self.is_control:
-            return Reference(True, marks_of(self.events, self.traced, self.thresholds))
+            return Reference(
+                True, marks_of(self.events, self.traced, self.thresholds), cuts_of(self.segments, self.thresholds)
+            )
         if self.control:
             return self.control.reference
-        return self.given_reference or Reference(False, np.full(len(AXES), np.nan))
+        return self.given_reference or Reference(False, np.full(len(AXES), np.nan), cuts_of(None, self.thresholds))
 
     @property
     def marks(self) -> Floats:
@@ -120,7 +135,8 @@ class Scores:
         """As it may be published."""
         if failure := self.table.failures[clip]:
             return public_reason(failure)
-        return f"no axis was measured: {'; '.join(dict.fromkeys(self.unmeasured(clip).values()))}"
+        which = " that counts towards severity" if self.grades.levels[:, clip].any() else ""
+        return f"no axis{which} was measured: {'; '.join(dict.fromkeys(self.unmeasured(clip).values()))}"
 
     def require_a_scored_clip(self, folder: str) -> None:
         if not self.is_scored.any():

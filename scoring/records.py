@@ -34,9 +34,10 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
         scores.table.values.T.tolist(),
         np.where(scores.is_traced, scores.n_events, None).tolist(),  # type: ignore[call-overload]
         _violations(scores),
+        zip(scores.flags.pct.tolist(), scores.flags.ranges(), strict=True),
         strict=True,
     )
-    for clip, (video, severity, headline, levels, values, n_events, violations) in enumerate(clips):
+    for clip, (video, severity, headline, levels, values, n_events, violations, flagged) in enumerate(clips):
         if severity:
             yield {
                 "video": video,
@@ -46,6 +47,8 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
                 "headline": AXIS_NAMES[headline] if severity > 1 else None,
                 "severity_by_metric": dict(zip(AXIS_NAMES, levels, strict=True)),
                 "values": dict(zip(_VALUE_KEYS, values, strict=True)),
+                "pct_flagged": flagged[0],
+                "flagged_segments": flagged[1],
                 "n_violation_events": n_events,
                 "violations": violations,
                 "unmeasured": scores.unmeasured(clip) if None in levels else {},

@@ -2,14 +2,17 @@
 
 import hashlib
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS
+from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS, SEGMENT_AXIS_NAMES
 from physgrade.scoring.cell import Scores
+from physgrade.scoring.flagged import mean_share
 from physgrade.scoring.ground_truth import commonest_rate, median
 from physgrade.scoring.names import episode_of
+from physgrade.scoring.severity import counted_levels
 from physgrade.scoring.table import Ints
 from physgrade.versions import FORMAT_VERSION, RULES_VERSION
 
@@ -27,6 +30,8 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
         "reader_id": table.reader,
         "gt_reader_id": control.table.reader if control else None,
         **_rollup(scores, control),
+        "segment_axes": scores.thresholds.segments["axes"],
+        "segment_cuts": {name: scores.reference.cuts.get(name) for name in SEGMENT_AXIS_NAMES},
         "worst_5": _worst(scores, 5),
         "n_unscored": int((~is_scored).sum()),
         "unscored": [
@@ -41,6 +46,7 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
         "gt_control": _rollup(control, control) if control else None,
         "unreliable_axes": _unreliable_axes(control) if control else [],
         "lost_axes": _lost_axes(scores),
+        "absent_axes": _absent_axes(scores),
         "signature": {
             "rules": RULES_VERSION,
             "thresholds": scores.thresholds.hash,
@@ -52,7 +58,7 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
 
 def _rollup(scores: Scores, control: Scores | None) -> Summary:
     grades = scores.grades
-    n_events = scores.n_events[scores.is_traced]
+    n_events, shares = scores.n_events[scores.is_traced], scores.flags.pct[scores.is_scored]
     return {
         "n_clips": int(scores.is_scored.sum()),
         "median_severity": _median_level(grades.severity),
@@ -61,6 +67,8 @@ def _rollup(scores: Scores, control: Scores | None) -> Summary:
         "pct_with_violation": round(100 * int((n_events > 0).sum()) / len(n_events), 1) if len(n_events) else None,
         "beyond_gt_per_1000_frames": _beyond_gt_rate(scores, control) if control else None,
         "n_too_smooth": int(scores.grades.is_too_smooth.sum()) if grades.levels[JERK_ROW].any() else None,
+        "pct_flagged": mean_share(shares),
+        "n_segmented": int((~np.isnan(shares)).sum()),
     }
 
 
@@ -108,7 +116,7 @@ def _rate(scores: Scores) -> float | None:
 
 def _unreliable_axes(control: Scores) -> list[str]:
     limit = control.thresholds.ground_truth["unreliable_level"]
-    medians = map(_median_level, control.grades.levels)
+    medians = map(_median_level, counted_levels(control.grades.levels, control.thresholds))
     return [name for name, level in zip(AXIS_NAMES, medians, strict=True) if level and level >= limit]
 
 
@@ -117,6 +125,12 @@ def _lost_axes(scores: Scores) -> dict[str, str]:
     lost = {}
     for name, levels in zip(AXIS_NAMES, scores.grades.levels, strict=True):
         lacking = np.flatnonzero(scores.is_scored & (levels == 0)).tolist()
-        if 2 * len(lacking) > scores.is_scored.sum():
+        if 2 * len(lacking) > scores.is_scored.sum() and name in scores.thresholds.severity_axes:
             lost[name] = Counter(scores.unmeasured(clip)[name] for clip in lacking).most_common(1)[0][0]
     return lost
+
+
+def _absent_axes(scores: Scores) -> list[str]:
+    """The axes that the scorer does not measure: no clip has a value on them, generated or real."""
+    values = np.concatenate([side.table.values for side in (scores, scores.control) if side], axis=1)
+    return list(compress(AXIS_NAMES, np.isnan(values).all(axis=1)))

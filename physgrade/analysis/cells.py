@@ -142,7 +142,6 @@ class ScoredCell:
 Cells = Mapping[str, ScoredCell | None]  # every known cell; None if it has no scores
 
 
-def with_severity(levels: Ints, thresholds: Thresholds | None = None) -> Ints:
-    """Puts a row with each clip's severity above the axes' rows. Without thresholds, every axis counts."""
-    counted = counted_levels(levels, thresholds) if thresholds else levels
-    return np.concatenate([counted.max(axis=0, keepdims=True), levels])
+def with_severity(levels: Ints, thresholds: Thresholds) -> Ints:
+    """Puts a row with each clip's severity above the axes' rows."""
+    return np.concatenate([counted_levels(levels, thresholds).max(axis=0, keepdims=True), levels])

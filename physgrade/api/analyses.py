@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from physgrade.analysis.calibrate.folder import calibrate_stored
+from physgrade.analysis.calibrate.report import Calibration
 from physgrade.analysis.compare.comparison import Comparison
 from physgrade.analysis.compare.folder import compare_stored
 from physgrade.analysis.diff.changes import Diff
@@ -56,3 +58,18 @@ def whatif(out: AnyPath = "scores", *, thresholds: AnyPath, baseline: str = BASE
         >>> [cell.cell for cell in physgrade.whatif("scores", thresholds="stricter.toml").cells]
     """
     return whatif_stored(OutputFolder(Path(out)), load_thresholds(Path(thresholds).expanduser()), baseline)
+
+
+def calibrate(out: AnyPath = "scores", *, labels: AnyPath | None = None) -> Calibration:
+    """Proposes thresholds from real footage, or from people's ratings, as `physgrade calibrate` does.
+
+    Args:
+        out: The output folder.
+        labels: A CSV file of ratings, with the columns video and rating, and for segments start_frame and end_frame.
+
+    Example:
+        >>> found = physgrade.calibrate("scores")
+        >>> Path("calibrated.toml").write_text(found.thresholds, "utf-8")
+        >>> [(group.name, group.before.real_severe, group.after.real_severe) for group in found.groups]
+    """
+    return calibrate_stored(OutputFolder(Path(out)), None if labels is None else Path(labels).expanduser())

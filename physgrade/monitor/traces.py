@@ -8,9 +8,9 @@ import numpy as np
 
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.formats.kiva import SHAPE as KIVA
-from physgrade.scoring.formats.kiva import with_cuts_applied
 from physgrade.scoring.ground_truth import band_of
 from physgrade.scoring.names import pairing_key
+from physgrade.scoring.preparation import prepared
 from physgrade.scoring.severity import grade
 from physgrade.scoring.table import ClipTable, Floats
 from physgrade.scoring.thresholds import Thresholds
@@ -39,7 +39,7 @@ class Footage:
         table = table.part(clip, clip + 1)
         # Without the cuts, such a series is in degrees or a speed, and not the 0/1 that was scored.
         lacks_cuts = table.shape == KIVA and thresholds is None
-        table = with_cuts_applied(table, thresholds) if thresholds else table
+        table = prepared(table, thresholds) if thresholds else table
         stride = int(table.strides[0])
         series = {
             axis.name: Series(
@@ -96,7 +96,7 @@ def traces_of(stored: StoredCell, video: str) -> ClipTraces:
 def _real_clip(truth: ClipTable, clip: int, thresholds: Thresholds | None, generated_fps: float | None) -> RealClip:
     footage, values, severity = Footage.of(truth, clip, thresholds), {}, None
     if thresholds:
-        truth = with_cuts_applied(truth, thresholds)
+        truth = prepared(truth, thresholds)
         grades = grade(truth.values, truth.fps, band_of(truth, thresholds), thresholds)
         measured = zip(AXES, truth.values[:, clip].tolist(), grades.levels[:, clip].tolist(), strict=True)
         values = {axis.name: (value, level) for axis, value, level in measured if level}

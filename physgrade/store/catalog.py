@@ -37,11 +37,10 @@ class Catalog:
         real = _read(real_clips, REAL_CLIPS, schemas.REAL_CLIPS) if real_clips else _empty(schemas.REAL_CLIPS)
         return cls(_rows(cells), _read(clips, CLIPS, schemas.CLIPS), real)
 
-    def with_scores(self, rows: Mapping[str, Row], clips: pa.Table, real_clips: pa.Table | None = None) -> "Catalog":
+    def with_scores(self, rows: Mapping[str, Row], clips: pa.Table, real_clips: pa.Table) -> "Catalog":
         """Replaces those cells' scores."""
         if not rows:
             return self
-        real_clips = real_clips or _empty(schemas.REAL_CLIPS)
         cells = self.cells | {cell: _declared(cell, row) for cell, row in rows.items()}
         other_clips = _chosen(self.clips, "cell", rows, keep=False)
         other_real_clips = _chosen(self.real_clips, "gt_id", real_clips["gt_id"].unique().to_pylist(), keep=False)

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from physgrade.scoring.axes import AXES, AXIS_NAMES, JERK_ROW, LEVELS, SEGMENT_AXIS_NAMES, SEVERE, VERDICTS
+from physgrade.scoring.axes import AXES, AXIS_NAMES, JERK_ROW, LEVELS, SEVERE, VERDICTS
 from physgrade.scoring.cell import Scores
-from physgrade.scoring.flagged import Cuts, cuts_of, flag, flag_held_out, mean_share
 from physgrade.scoring.names import episode_of
-from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.summary import Summary
 from physgrade.scoring.table import Bools
 from physgrade.scoring.thresholds import hash_of_values
@@ -22,7 +20,7 @@ Columns = dict[str, list[Any]]
 
 def clip_columns(scores: Scores) -> Columns:
     """A row for each line of scored.jsonl. None means not measured."""
-    table, grades, flags = scores.table, scores.grades, flag(_segments(scores), _cuts(scores))
+    table, grades, flags = scores.table, scores.grades, scores.flags
 
     def column(values: NDArray[Any], known: Bools | None = None) -> list[Any]:
         known = values == values if known is None else known  # NaN is unequal to itself
@@ -65,15 +63,7 @@ def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]
     """The summary, flattened. Keys that cells.parquet does not declare are dropped when it is written."""
     control = summary["gt_control"] or {}
     headlines = Counter(headline for headline in clips["headline"] if headline)
-    cuts, shares = _cuts(scores), np.array(clips["pct_flagged"], np.float64)
-    real = scores.control and flag_held_out(_segments(scores.control), cuts, scores.thresholds)
     return summary | {
-        "pct_flagged": mean_share(shares),
-        "n_segmented": int((~np.isnan(shares)).sum()),
-        "segment_axes": scores.thresholds.segments["axes"],
-        "segment_cuts": {name: cuts.get(name) for name in SEGMENT_AXIS_NAMES},
-        "gt_pct_flagged": mean_share(real.pct) if real else None,
-        "absent_axes": [],
         "record_shape": scores.table.shape,
         "gt_id": _gt_id(scores.control) if scores.control else None,
         "gt_fps": scores.band.fps,
@@ -81,17 +71,10 @@ def cell_row(scores: Scores, summary: Summary, clips: Columns) -> dict[str, Any]
         "n_severe": n_severe(summary["severity_histogram"]),
         "main_failure": max(AXIS_NAMES, key=headlines.__getitem__) if headlines else None,
         "gt_n_clips": control.get("n_clips"),
+        "gt_pct_flagged": control.get("pct_flagged"),
         "gt_n_severe": n_severe(control["severity_histogram"]) if control else None,
         "lost_axes": [{"axis": axis, "reason": reason} for axis, reason in summary["lost_axes"].items()],
     }
-
-
-def _segments(scores: Scores) -> Segments:
-    return segments_of(scores.table, scores.band, scores.thresholds)
-
-
-def _cuts(scores: Scores) -> Cuts:
-    return cuts_of(_segments(scores.control) if scores.control else None, scores.thresholds)
 
 
 def n_severe(histogram: dict[str, int]) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from physgrade.errors import SetupError
 from physgrade.store.files import write_atomically
-from physgrade.store.output import CELLS, CLIPS, OutputFolder, read_model
+from physgrade.store.output import CELLS, CLIPS, MANIFEST, OutputFolder, read_model
 from physgrade.store.records import CellRecord, RunRecord, now
 
 KEPT_RUNS = 60
@@ -77,7 +77,7 @@ def known_cells(out: OutputFolder, previous: RunRecord | None) -> dict[str, Cell
     """If the tables are lost, no cell counts as scored, so that the next run makes them again."""
     if previous is None:
         return {}
-    has_tables = all(out.catalog_file(previous, name) for name in (CELLS, CLIPS))
+    has_tables = all(out.catalog_file(previous, name) for name in {CELLS, CLIPS, *previous.catalog} - {MANIFEST})
     return {cell.cell: cell if has_tables else cell.model_copy(update={"scores": None}) for cell in previous.cells}
 
 

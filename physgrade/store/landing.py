@@ -5,7 +5,7 @@ from pathlib import Path
 
 from physgrade.jobs import ScoredCell
 from physgrade.scoring.thresholds_file import ThresholdsFile
-from physgrade.store.catalog import Catalog, clips_table, require_not_newer
+from physgrade.store.catalog import Catalog, clips_table, real_clips_table, require_not_newer
 from physgrade.store.files import file_hash, sha256, write_atomically
 from physgrade.store.history import record_path, write_run
 from physgrade.store.output import (
@@ -13,6 +13,7 @@ from physgrade.store.output import (
     CATALOG_FOLDER,
     CELLS,
     CLIPS,
+    REAL_CLIPS,
     OutputFolder,
     scored_path,
     summary_path,
@@ -29,14 +30,15 @@ def put_results_in_place(
         for path in (scored_path(cell.cell), summary_path(cell.cell)):
             (staged / path).unlink(missing_ok=True)
 
-    for name in (CELLS, CLIPS):
+    for name in (CELLS, CLIPS, REAL_CLIPS):
         require_not_newer(out.root / CATALOG_FOLDER / name)
     stored = {name: out.catalog_file(record, name) for name in CATALOG_FILES}
     cells, clips = stored[CELLS], stored[CLIPS]
-    old = Catalog.from_bytes(cells, clips) if cells and clips else Catalog()
+    old = Catalog.from_bytes(cells, clips, stored[REAL_CLIPS]) if cells and clips else Catalog()
     catalog = old.with_scores(
         {cell: result.row for cell, result in scored.items()},
         clips_table({cell: result.clips for cell, result in scored.items()}),
+        real_clips_table(result.real_clips for result in scored.values()),
     ).with_states(record.cells)
     intact = {name: content for name, content in stored.items() if content}
     files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()

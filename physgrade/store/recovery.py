@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from physgrade.store.catalog import Catalog
 from physgrade.store.files import file_hash, sha256
-from physgrade.store.output import CATALOG_FOLDER, CELLS, CLIPS, OutputFolder, summary_path
+from physgrade.store.output import CATALOG_FOLDER, CELLS, CLIPS, REAL_CLIPS, OutputFolder, summary_path
 from physgrade.store.records import CellRecord, RunRecord, StoredScores
 
 
@@ -15,7 +15,9 @@ def record_from_tables(out: OutputFolder) -> RunRecord | None:
     folder = out.root / CATALOG_FOLDER
     try:
         tables = {name: (folder / name).read_bytes() for name in (CELLS, CLIPS)}
-        catalog = Catalog.from_bytes(tables[CELLS], tables[CLIPS])
+        if (folder / REAL_CLIPS).exists():  # format 1 has none
+            tables[REAL_CLIPS] = (folder / REAL_CLIPS).read_bytes()
+        catalog = Catalog.from_bytes(*tables.values())
     except (OSError, KeyError, pa.ArrowException):
         return None
     written = datetime.fromtimestamp((folder / CELLS).stat().st_mtime, UTC)

@@ -89,4 +89,4 @@ def test_new_rules_and_lost_thresholds_are_still_explained(folder, tmp_path, mon
     record.cells[0].scores.signature.rules = 0
     history.write_run(history.record_path(out, 4), record)
     monkeypatch.setattr(stored, "catalog_of", under_older_rules)
-    assert [cause.text for cause in change_in(out, 5, DENSE).causes] == ["the rules changed from version 0 to 1"]
+    assert [cause.text for cause in change_in(out, 5, DENSE).causes] == ["the rules changed from version 0 to 2"]

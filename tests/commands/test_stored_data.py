@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from starlette.testclient import TestClient
 
+from physgrade import diff, load
 from physgrade.errors import NewerFormatError
 from physgrade.monitor.app import create_app
 from physgrade.store.output import OutputFolder
@@ -34,11 +35,7 @@ def test_every_command_opens_it(stored, physgrade):
         PISA: "failed",
         SVG1: "scored",
     }
-    assert [cell["n_pairs"] for cell in json.loads(physgrade("compare", "--format", "json").stdout)["cells"]] == [
-        4,
-        4,
-        4,
-    ]
+    assert [cell["n_pairs"] for cell in json.loads(physgrade("compare", "--format", "json").stdout)["cells"]] == [4, 4]
     assert "rigidity.edges from [5, 10, 20, 35] to [2, 4, 8, 16]" in physgrade("diff").stdout
     assert "would change no score" in physgrade("whatif", "--thresholds", "thresholds.toml").stdout
     assert "jerk" in physgrade("show", f"{SVG1}/episode_000001/pred_all_views.mp4").stdout
@@ -57,6 +54,10 @@ def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
         visible_files(stored)[path] == content for path, content in before.items() if path.startswith(("itm", "pisa"))
     )
     assert pq.read_table(stored / "physgrade/clips.parquet").num_rows == 16
+    # An upgrade is no change of inputs or thresholds, and moves no clip. The runs before it still diff.
+    assert {(cause.kind, len(cell.clips)) for cell in diff(stored).cells for cause in cell.causes} <= {("rules", 0)}
+    assert diff(stored, old=1, new=3).n_moved >= diff(stored, old=1, new=2).n_moved > 0
+    assert load(stored).real_clips["cell"].to_pylist() == [DENSE] * 4
 
 
 @pytest.mark.parametrize(
@@ -66,6 +67,7 @@ def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
         "physgrade/manifest.json",
         "physgrade/clips.parquet",
         "physgrade/cells.parquet",
+        "physgrade/real_clips.parquet",
         ".physgrade/runs/000001.json",
         ".physgrade/settings.json",
     ],

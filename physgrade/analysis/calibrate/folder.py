@@ -8,13 +8,13 @@ from physgrade.analysis.calibrate.rated import join_labels
 from physgrade.analysis.calibrate.real import propose_from_real, severity_held_out
 from physgrade.analysis.calibrate.report import Calibration, GroupReport, Proposal, Shares, UnusedRow
 from physgrade.analysis.calibrate.text import thresholds_text
-from physgrade.analysis.stored import current_cells, notes_on
+from physgrade.analysis.stored import current_cells
 from physgrade.errors import SetupError
 from physgrade.scoring.flagged import flag, flag_held_out, mean_share
 from physgrade.scoring.thresholds import Thresholds
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.output import OutputFolder
-from physgrade.store.records import THRESHOLDS_CHANGED, RunRecord
+from physgrade.store.records import Change, RunRecord
 from physgrade.store.settings import Settings, last_valid_thresholds, load_thresholds
 from physgrade.wording import counted
 
@@ -22,8 +22,8 @@ from physgrade.wording import counted
 def calibrate_stored(out: OutputFolder, labels_file: Path | None = None) -> Calibration:
     labels = read_labels(labels_file) if labels_file else None
     status, cells = current_cells(out)
-    notes = notes_on(status)
-    if outdated := sum(cell.stale and cell.change != THRESHOLDS_CHANGED for cell in status.cells):
+    notes = list(status.notes)
+    if outdated := sum(cell.stale and cell.change != Change.THRESHOLDS for cell in status.cells):
         notes.append(f"Stale, and so taken as they were when last scored: {counted(outdated, 'cell')}.")
     present = _present_thresholds(out, status.run, notes)
     groups = groups_of(filter(None, cells.values()), present)

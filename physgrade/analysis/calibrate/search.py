@@ -15,7 +15,7 @@ from physgrade.scoring.table import Bools, Floats, Ints
 SCALES = np.unique([float(f"{scale:.3g}") for scale in np.logspace(-2, 2, 1001)])
 UNCHANGED = int(np.searchsorted(SCALES, 1))
 _MOST_ROUNDS = 20
-_STANDARD_ERRORS = 3  # by which moving an axis must beat leaving it, since the best of many places was chosen
+_STANDARD_ERRORS = 2  # by which moving an axis must beat leaving it
 
 
 @dataclass(frozen=True)
