@@ -49,9 +49,12 @@ def test_the_demo_uses_a_server_and_database_of_its_own_and_its_scores_suit_the_
     theirs = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{tmp_path}/theirs.db"}
     done = physgrade("demo", env={"PREFECT_API_URL": None} | theirs)
     assert not (tmp_path / "theirs.db").exists()
-    assert "synthetic" in done.stdout and done.stdout.endswith("physgrade ui --out physgrade-demo/scores\n")
+    assert "synthetic" in done.stdout and done.stdout.count("physgrade ui --out physgrade-demo/scores\n") == 1
     [file] = tmp_path.glob("physgrade-demo/scores/rough_cache/**/scored.jsonl")
     broken = [r for r in map(json.loads, file.read_text().splitlines()) if r["physics_severity"] >= 4]
+    first_events = {(r["violations"][0]["metric"], r["violations"][0]["peak_frame"] // 10) for r in broken}
+    assert first_events <= {("jerk", 4), ("rigidity", 2), ("rigidity", 3)} and len(first_events) > 1  # as in the videos
+    assert all((tmp_path / "physgrade-demo/synthetic" / r["video"]).stat().st_size for r in broken)
     assert broken and all(
         r["episode"] and r["verdict"] and r["headline"] and r["violations"][0]["frames"] for r in broken
     )

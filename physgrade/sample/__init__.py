@@ -1,0 +1,1 @@
+"""The synthetic sample that `physgrade demo` scores."""
