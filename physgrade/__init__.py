@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from physgrade.api.analyses import calibrate, compare, diff, whatif
     from physgrade.api.forgetting import Forgotten, forget
+    from physgrade.api.grading import grade
     from physgrade.api.pipelines import RunResult, measure, score
     from physgrade.api.tables import Scores, load
     from physgrade.errors import PhysgradeError
@@ -22,6 +23,7 @@ __all__ = [
     "compare",
     "diff",
     "forget",
+    "grade",
     "load",
     "measure",
     "score",
@@ -31,6 +33,7 @@ __all__ = [
 _MODULES = {
     "api.analyses": ("calibrate", "compare", "diff", "whatif"),
     "api.forgetting": ("Forgotten", "forget"),
+    "api.grading": ("grade",),
     "api.pipelines": ("RunResult", "measure", "score"),
     "api.tables": ("Scores", "load"),
     "errors": ("PhysgradeError",),
