@@ -38,9 +38,9 @@ def running_server(home: Path) -> Iterator[dict[str, str]]:
         yield {"PREFECT_API_URL": api_url}
 
 
-def seconds(command: Command, env: dict[str, str] | None = None) -> float:
+def seconds(command: Command, env: dict[str, str] | None = None, show: bool = False) -> float:
     began = time.perf_counter()
-    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True)
+    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=not show, text=True)
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
     return time.perf_counter() - began
