@@ -7,6 +7,8 @@ MAX_LINE_CHARS = 2**24
 MAX_CLIPS = 100_000
 MAX_FRAMES = 1_000_000  # in one trace
 MAX_CELL_FRAMES = 50_000_000  # in all the traces that are read from one folder
+MAX_TRACE_EVENTS = 50_000
+MAX_CELL_EVENTS = 1_000_000  # in a cell's generated clips, and in its ground truth
 
 MAX_URDF_BYTES = 2**24
 MAX_ROBOT_PARTS = 256  # links in a URDF, and collision spheres

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from physgrade.errors import SetupError
 from physgrade.scoring.names import matches
 from physgrade.scoring.thresholds_file import ThresholdsFile
-from physgrade.sources.runs import CellTables
-from physgrade.store.output import OutputFolder
+from physgrade.sources.cells import CellInputs
+from physgrade.store.output import OutputFolder, summary_path
 from physgrade.store.records import CellRecord, Change, StoredScores, now
 from physgrade.versions import RULES_VERSION
 
@@ -44,7 +44,7 @@ class Decisions:
 
 
 def decide(
-    cells: Mapping[str, CellTables],
+    cells: Mapping[str, CellInputs],
     known: Mapping[str, CellRecord],
     selection: Selection,
     thresholds: ThresholdsFile,
@@ -53,8 +53,11 @@ def decide(
     """`cells` are those in the source, and `known` those of the last run."""
 
     def change_in(cell: str) -> Change | None:
-        scores = known[cell].scores if cell in known else None
-        return _change(cell, cells[cell], scores, thresholds.for_cell(cell).hash, out)
+        old, inputs = known.get(cell), cells[cell]
+        change = _change(cell, inputs, old.scores if old else None, thresholds.for_cell(cell).hash, out)
+        # A second run that claims the cell fails it, though its own files are as they were.
+        is_failing = inputs.error and (selection.holds(cell) or (old and old.state == "failed"))
+        return change or (Change.INPUTS if is_failing else None)
 
     for glob in selection.globs:
         if not any(matches(cell, [glob]) for cell in (*cells, *known)):
@@ -68,6 +71,8 @@ def decide(
         if cell in cells and selected and (change or selection.force):
             decisions.to_score[cell] = change or Change.FORCED
         elif old and cell not in cells:
+            if old.state == "failed" and not old.scores and not (out.root / summary_path(cell)).exists():
+                continue  # Nothing of it remains. Its name may only have been guessed, while its run was unreadable.
             decisions.settled.append(
                 mark_failed(cell, old, "missing", "it is no longer in the source.", selected=selected)
             )
@@ -99,7 +104,7 @@ def _left_as_it_is(old: CellRecord, selected: bool, change: Change | None) -> Ce
 
 
 def _change(
-    cell: str, inputs: CellTables, scores: StoredScores | None, thresholds_hash: str, out: OutputFolder
+    cell: str, inputs: CellInputs, scores: StoredScores | None, thresholds_hash: str, out: OutputFolder
 ) -> Change | None:
     if scores is None:
         return Change.NEW

@@ -9,10 +9,9 @@ import numpy as np
 from physgrade.errors import InputError, one_line
 from physgrade.public_text import public_reason
 from physgrade.scoring.axes import AXES, JERK, JERK_ROW
-from physgrade.scoring.events import Events, find_events, traced_axes
+from physgrade.scoring.events import Events, find_events, require_few_events, traced_axes
 from physgrade.scoring.flagged import Cuts, Flags, cuts_of, flag, flag_held_out
 from physgrade.scoring.ground_truth import band_of, marks_of
-from physgrade.scoring.names import are_known_to_differ, cell_in
 from physgrade.scoring.preparation import prepared
 from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.severity import Band, Grades, grade
@@ -42,15 +41,13 @@ class Scores:
 
     @classmethod
     def of(cls, generated: ClipTable, real: ClipTable | None, thresholds: Thresholds) -> Self:
-        # The videos are sorted, so if the first and the last are of one cell, all are.
-        if are_known_to_differ(*(ends := [cell_in(generated.videos[end]) for end in (0, -1)])):
-            raise InputError(f"pred/results.jsonl has clips of both {ends[0]} and {ends[1]}. Give each its own folder.")
         generated = prepared(generated, thresholds)
         control = None
         if real is not None:
             real = prepared(real, thresholds)
             control = cls(real, thresholds, band_of(real, thresholds), is_control=True)
-            control.require_a_scored_clip(ground_truth_folder(generated.cell, real.cell))
+            control.require_a_scored_clip(folder := ground_truth_folder(generated.cell, real.cell))
+            require_few_events(real, control.band, thresholds, folder)
             if generated.shape and generated.shape != real.shape:
                 raise InputError(
                     f"pred/results.jsonl has {generated.shape} records and its ground truth {real.shape} ones, "
@@ -58,6 +55,7 @@ class Scores:
                 )
         scores = cls(generated, thresholds, control.band if control else Band(), control)
         scores.require_a_scored_clip("pred")
+        require_few_events(generated, scores.band, thresholds, "pred")
         return scores
 
     def part(self, start: int, stop: int) -> "Scores":

@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from physgrade.scoring.axes import AXES
+from physgrade.errors import InputError
+from physgrade.limits import MAX_CELL_EVENTS, MAX_TRACE_EVENTS
+from physgrade.scoring.axes import AXES, Axis
 from physgrade.scoring.severity import FLOAT32_SLACK, Band, Grades, levels_of
 from physgrade.scoring.table import Bools, ClipTable, Floats, Ints
 from physgrade.scoring.thresholds import Thresholds
@@ -56,10 +58,39 @@ def find_events(table: ClipTable, traced: Bools, band: Band, thresholds: Thresho
     return Events.join([_on_axis(row, table, traced[row], band, thresholds) for row in range(len(AXES))])
 
 
+def require_few_events(table: ClipTable, band: Band, thresholds: Thresholds, folder: str) -> None:
+    """An event takes about a kilobyte until it is written, so they are counted before any is made."""
+    # Two events have a frame between them, which spares ordinary cells the count.
+    longest = max(traces.lengths.max(initial=0) for traces in table.traces)
+    n_frames = sum(len(traces.data) + len(table) for traces in table.traces)
+    if longest < 2 * MAX_TRACE_EVENTS and n_frames < 2 * MAX_CELL_EVENTS:
+        return
+    n_events = 0
+    for axis, traces in zip(AXES, table.traces, strict=True):
+        for clip in np.flatnonzero(traces.lengths).tolist():
+            is_hot = traces.of(clip) > _floor(axis, thresholds) * band.scale(axis)
+            n_events += (n_in_trace := int(is_hot[0] + np.count_nonzero(is_hot[1:] > is_hot[:-1])))
+            if n_in_trace > MAX_TRACE_EVENTS:
+                raise InputError(
+                    f"{folder}: the {axis.name} trace of {table.videos[clip]} is over the limit of "
+                    f"{MAX_TRACE_EVENTS:,} events. Check that it is a trace, or cut the clip into shorter ones."
+                )
+            if n_events > MAX_CELL_EVENTS:
+                raise InputError(
+                    f"{folder} is over the limit of {MAX_CELL_EVENTS:,} events. "
+                    "Split the cell, or raise `min_level` under [events] in the thresholds."
+                )
+
+
+def _floor(axis: Axis, thresholds: Thresholds) -> float:
+    """The ladder's input at which an event begins."""
+    return 0 if axis.is_flag else float(thresholds.edges(axis)[thresholds.events["min_level"] - 2])
+
+
 def _on_axis(row: int, table: ClipTable, traced: Bools, band: Band, thresholds: Thresholds) -> Events:
     axis, traces = AXES[row], table.traces[row]
     edges, scale = thresholds.edges(axis), band.scale(axis)
-    floor = 0 if axis.is_flag else edges[thresholds.events["min_level"] - 2]
+    floor = _floor(axis, thresholds)
 
     # A cheap, generous pass over all frames leaves few for the exact test in float64.
     hot = np.flatnonzero(traces.data > floor * scale * 0.999)

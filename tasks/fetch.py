@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from physgrade.progress import Step, announce
-from physgrade.sources.inputs import RawFolder, Source
-from physgrade.sources.runs import RunContents, read_run
+from physgrade.sources.holdings import Holdings
+from physgrade.sources.inputs import RawRun, Source
+from physgrade.sources.parsing import read_run
 from physgrade.tasks.common import step
 from physgrade.workers import Workers
 
 
 @step("fetch {name}")
-def fetch_run(name: str, run: RawFolder, source: Source, tables: Path, workers: Workers) -> RunContents:
+def fetch_run(name: str, run: RawRun, source: Source, tables: Path, workers: Workers) -> Holdings:
     try:
-        workers.run_on_thread(source.fetch, run)
+        workers.run_on_thread(source.fetch_run, run)
         return workers.run(read_run, run, tables)
     finally:
         announce(Step())

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physgrade.planning import Selection
-from physgrade.sources.inputs import Listing, RawFolder, Source
-from physgrade.sources.opening import open_source, require_cells
-from physgrade.sources.runs import unread_runs
+from physgrade.sources.hashing import forget_hashes
+from physgrade.sources.inputs import RawRun, Source
+from physgrade.sources.opening import open_source
+from physgrade.sources.runs import Runs, list_runs
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import Destination, publication_at, remember_publication
@@ -30,9 +31,13 @@ class Found(Value, frozen=True):
     known: dict[str, CellRecord]  # the cells as the last run left them
     selection: Selection
     source: Source
-    listing: Listing
-    unread: dict[str, RawFolder]  # the source's runs that must be fetched, by name
+    runs: Runs
     target: "Target | None"
+
+    @property
+    def unread(self) -> dict[str, RawRun]:
+        """The source's runs that must be fetched, by name."""
+        return self.runs.unread
 
     @property
     def tables(self) -> Path:
@@ -47,8 +52,8 @@ def find_runs(request: Request, start: Start) -> Found:
         setup.remember(out)  # A first run that meets an outage can then be repeated as it was asked for.
     save_stage(out, start.record.model_copy(update={"source": setup.settings.source}), "listing the source")
     found = survey(request, setup, start)
-    if found.unread:
-        save_stage(out, found.record, f"reading {counted(len(found.unread), 'folder')} of raw files", len(found.unread))
+    if n_unread := len(found.unread):
+        save_stage(out, found.record, f"reading {counted(n_unread, 'folder')} of raw files", n_unread)
     return found
 
 
@@ -60,12 +65,13 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
         # It is noted before anything can fail, so that the monitor knows where the results were meant to go.
         destination = Destination.of(settings.repo, **flags.model_dump())
         remember_publication(out, publication_at(out, destination))
-    source = open_source(settings, out, [cell.cell for cell in start.record.cells])
-    listing = source.list_cells()
-    require_cells(listing, settings.source)
+    if request.force:
+        forget_hashes(out)
+    source = open_source(settings, out)
     known = history.known_cells(out, start.previous)
     selection = _selection(request, start)
-    if unread := unread_runs(listing, out.tables, selection.holds):
+    runs = list_runs(source, settings.source, out, selection)
+    if runs.unread:
         source.require_access()
     target = None
     if destination:
@@ -75,17 +81,14 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
 
     facts = {
         "source": settings.source,
-        "source_commit": listing.commit,
+        "source_commit": runs.listing.commit,
         "gt": settings.gt,
         "thresholds_file": settings.thresholds,
         "thresholds_hash": setup.thresholds.hash,
         "selection": request.cells,
-        "warnings": setup.warnings + listing.warnings,
-        "n_listed": len(listing.cells),
+        "warnings": setup.warnings + runs.listing.warnings,
     }
-    return Found(
-        request, setup, start.record.model_copy(update=facts), known, selection, source, listing, unread, target
-    )
+    return Found(request, setup, start.record.model_copy(update=facts), known, selection, source, runs, target)
 
 
 def _selection(request: Request, start: Start) -> Selection:

@@ -9,7 +9,10 @@ from physgrade.errors import PhysgradeError
 from physgrade.jobs import Job
 from physgrade.planning import Decisions, decide
 from physgrade.publish.raw_files import RawFiles
-from physgrade.sources.runs import CellTables, RunContents, cells_in
+from physgrade.sources.cells import CellInputs
+from physgrade.sources.holdings import Holdings
+from physgrade.sources.losses import loss_in
+from physgrade.sources.runs import cells_in
 from physgrade.store.foreign_files import require_no_foreign_files
 from physgrade.store.output import OutputFolder, scored_path, summary_path
 from physgrade.store.records import RunRecord
@@ -38,7 +41,7 @@ class Plan(Value, frozen=True):
 
 
 @step("plan")
-def plan_run(found: Found, fetched: Mapping[str, RunContents | Exception]) -> Plan:
+def plan_run(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan:
     plan = make_plan(found, fetched)
     n_cells, n_clips = len(plan.jobs), sum(job.n_clips for job in plan.jobs)
     save_stage(OutputFolder(found.request.out), plan.record, f"scoring {counted(n_cells, 'cell')}", n_cells)
@@ -46,10 +49,10 @@ def plan_run(found: Found, fetched: Mapping[str, RunContents | Exception]) -> Pl
     return plan
 
 
-def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> Plan:
+def make_plan(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan:
     """Once the plan stands, the folder remembers its settings. The run records are left alone."""
     out, thresholds = OutputFolder(found.request.out), found.setup.thresholds
-    cells = cells_in(found.listing, fetched, out.tables)
+    cells, warnings = cells_in(found.runs, fetched, out)
     decisions = decide(cells, found.known, found.selection, thresholds, out)
     out.require_nothing_newer(decisions.to_score)
     if not found.request.replace:
@@ -62,14 +65,14 @@ def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> P
         Job(
             cell=cell,
             reason=str(change),
-            n_clips=cells[cell].n_clips,
+            n_clips=cells[cell].generated.counts.n_clips,
             thresholds=thresholds.for_cell(cell),
             cache=out.tables,
             table=cells[cell].table,
             gt_table=cells[cell].gt_table,
             scored_file=staged / scored_path(cell),
             summary_file=staged / summary_path(cell),
-            error=_why_it_must_fail(cell, cells[cell], out),
+            error=_why_it_must_fail(cells[cell], found, out),
         )
         for cell, change in decisions.to_score.items()
     )
@@ -77,16 +80,19 @@ def make_plan(found: Found, fetched: Mapping[str, RunContents | Exception]) -> P
     facts = {
         "cells": decisions.before_scoring(found.known),
         "n_listed": len(cells),
-        "warnings": found.record.warnings + thresholds.warnings(cells),
+        "warnings": found.record.warnings + warnings + thresholds.warnings(cells),
     }
     clips_per_task = found.request.clips_per_task or (1 if is_small else None)
-    raw = RawFiles.of(found.listing, cells)
+    raw = RawFiles.of(found.runs.listing, cells)
     return Plan(found, found.record.model_copy(update=facts), decisions, jobs, clips_per_task, staged, target, raw)
 
 
-def _why_it_must_fail(cell: str, inputs: CellTables, out: OutputFolder) -> str | None:
+def _why_it_must_fail(inputs: CellInputs, found: Found, out: OutputFolder) -> str | None:
     try:
-        out.require_writable(cell)
+        out.require_writable(inputs.cell)
     except PhysgradeError as error:
         return str(error)
-    return inputs.error
+    if inputs.error or found.request.replace:
+        return inputs.error
+    old = found.known.get(inputs.cell)
+    return loss_in(inputs, old.scores if old else None, out)

@@ -27,6 +27,7 @@ class Request(BaseModel):
     thresholds: _AbsolutePath | None = None
     revision: str | None = None
     gt: _AbsolutePath | None = None
+    no_gt: bool = False
     force: bool = False
     replace: bool = False
     clips_per_task: PositiveInt | None = None
@@ -49,6 +50,12 @@ class Request(BaseModel):
             raise ValueError(f"--{flags[0]} has no effect without --push. Add --push, or leave it out.")
         return self
 
+    @model_validator(mode="after")
+    def _gt_is_given_or_dropped(self) -> Self:
+        if self.gt and self.no_gt:
+            raise ValueError("--gt and --no-gt contradict each other. Leave one out.")
+        return self
+
     @property
     def destination(self) -> PushFlags | None:
         return PushFlags(to=self.to, branch=self.branch, pr=self.pr, public=self.public) if self.push else None
@@ -56,7 +63,7 @@ class Request(BaseModel):
     def read_setup(self) -> Setup:
         """Fills in what the output folder remembers, and reads the thresholds file."""
         out = OutputFolder(self.out)
-        settings = Settings.resolve(out, self.source, self.revision, self.gt, self.thresholds)
+        settings = Settings.resolve(out, self.source, self.revision, self.gt, self.thresholds, self.no_gt)
         return Setup.read(out, settings, self.keep_last_valid_thresholds)
 
 

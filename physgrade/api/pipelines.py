@@ -51,6 +51,7 @@ def score(
     thresholds: AnyPath | None = None,
     revision: str | None = None,
     gt: AnyPath | None = None,
+    no_gt: bool = False,
     force: bool = False,
     replace: bool = False,
     clips_per_task: int | None = None,
@@ -74,6 +75,7 @@ def score(
         thresholds: A thresholds file. Left out, it is the one that `out` remembers, or else the defaults.
         revision: The branch, tag or commit of a Hub source.
         gt: The folder with the ground truth's raw files, for a source of one cell.
+        no_gt: Forget the `gt` that `out` remembers.
         force: Score cells that have not changed, too.
         replace: Replace scores that a run would otherwise refuse to replace.
         clips_per_task: How many clips one Prefect task scores.
@@ -102,6 +104,7 @@ def score(
         thresholds=thresholds,
         revision=revision,
         gt=gt,
+        no_gt=no_gt,
         force=force,
         replace=replace,
         clips_per_task=clips_per_task,

@@ -39,6 +39,8 @@ class ScoreFlags:
     """The branch, tag or commit of a Hub source."""
     gt: Path | None = None
     """The folder with the ground truth's raw files, for a source of one cell."""
+    no_gt: bool = False
+    """Forget the --gt that the output folder remembers."""
     force: bool = False
     """Score cells that have not changed, too."""
     replace: bool = False

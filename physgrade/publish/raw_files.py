@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
-from physgrade.scoring.names import RAW_FILES, RESULTS
-from physgrade.sources.inputs import ROLES, UNREAD, Listing, RawRun
-from physgrade.sources.runs import CellTables
+from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS
+from physgrade.sources.cells import CellInputs
+from physgrade.sources.inputs import UNREAD, Listing, RawRun
 from physgrade.store.files import hash_of
 from physgrade.store.records import StoredScores
 
@@ -37,12 +37,12 @@ class RawFiles:
     is_whole: bool  # False if a part of the source could not be searched or read, and may hold more cells
 
     @classmethod
-    def of(cls, listing: Listing, cells: Mapping[str, CellTables]) -> Self:
+    def of(cls, listing: Listing, cells: Mapping[str, CellInputs]) -> Self:
         def files_of(cell: str) -> CellFiles:
-            runs = tuple(RawRun(f"{run.cell}/{run.role}", run.files) for run in listing.cells[cell].folders)
+            runs = tuple(listing.runs[run] for run in dict.fromkeys(part.run for part in cells[cell].parts))
             return CellFiles(cells[cell].table, cells[cell].gt_table, runs)
 
-        return cls({cell: files_of(cell) for cell in cells}, not any("not searched" in w for w in listing.warnings))
+        return cls({cell: files_of(cell) for cell in cells}, listing.is_whole)
 
     def cells_touched_by(self, changed_runs: Collection[str]) -> set[str]:
         """Those that are made from one of these runs, or would take their ground truth from it."""
@@ -79,4 +79,4 @@ class RawFiles:
         return verdicts
 
     def _places_of(self, cell: str) -> set[str]:
-        return {*(run.name for run in self.cells[cell].runs), *(f"{cell}/{role}" for role in ROLES)}
+        return {*(run.name for run in self.cells[cell].runs), *(f"{cell}/{role}" for role in (GENERATED, REAL))}

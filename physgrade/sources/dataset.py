@@ -36,11 +36,6 @@ class HubSource(RemoteSource):
         read, now = (runs_among(self._files_of(listing)) for listing in (self._listing, newest))
         return {name for name in {*read, *now} if read.get(name) != now.get(name)}
 
-    def cells_changed_at(self, revision: str | None) -> set[str]:
-        """Those whose inputs, as they are at that revision now, are not the ones that were read."""
-        read, now = self._cells_of(self._listing), self._cells_of(self._listing_at(self.repo.info(revision).sha))
-        return {cell for cell in {*read, *now} if read.get(cell) != now.get(cell)}
-
     def _newest_listing(self) -> HubListing:
         listing = self._listing_at(self.info.sha)
         return listing if listing is self._listing else self._remember(listing)

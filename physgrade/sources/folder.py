@@ -1,170 +1,126 @@
-"""A folder as a source: a whole tree, a part of one, or a lone folder of raw files."""
+"""A folder as a source: a whole tree or sweep, a part of one, or a single run."""
 
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 
-from isal import isal_zlib
+from physgrade.errors import SetupError
+from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS, RUN_FILES, may_hold_cells
+from physgrade.sources.hashing import hashed
+from physgrade.sources.inputs import Listing, RawRun, runs_among
+from physgrade.sources.layout import GIVEN_GT, place_of
+from physgrade.sources.tree_root import TreeRoot
+from physgrade.sources.walk import walk
+from physgrade.store.output import OutputFolder
 
-from physgrade.errors import InputError, SetupError
-from physgrade.limits import MAX_FILE_BYTES
-from physgrade.scoring.formats.clip import path_in
-from physgrade.scoring.formats.jsonl import read_records
-from physgrade.scoring.names import BASELINE_METHOD, RAW_FILES, RESULTS, cell_in, dataset_path, parts_of, under_method
-from physgrade.sources.inputs import UNREAD, CellInputs, Listing, RawFile, RawFolder, cells_among, may_hold_cells
-
-_CHUNK_BYTES = 2**19
+_Files = list[str]  # the names of a run's files
 
 
 class FolderSource:
-    def __init__(self, folder: Path, gt: Path | None, out: Path, known: Sequence[str] = ()) -> None:
-        """`known` names the cells of the last run."""
-        self._folder, self._gt, self._out, self._known = folder, gt, out, known
-        self._warnings: list[str] = []
+    def __init__(self, folder: Path, gt: Path | None, out: OutputFolder) -> None:
+        self._folder, self._gt, self._out = folder, gt, out
+        self._unsearched: dict[Path, str] = {}  # with what to say about each
 
-    def list_cells(self) -> Listing:
-        is_lone = (self._folder / RESULTS).exists() and not any(self._walk(self._folder))
-        cells = self._lone_cell() if is_lone else self._tree_cells()
-        if self._gt and cells:
-            if len(cells) > 1:
-                raise SetupError(f"--gt is for one cell, but {self._folder} has {len(cells)}. Leave it out.")
-            [(cell, found)] = cells.items()
-            cells[cell] = CellInputs(found.pred, gt := _ground_truth(self._gt, cell))
-            if (
-                under_method(dataset_path(gt.cell), "") != under_method(dataset_path(cell), "")
-                and parts_of(cell)["split"]
-            ):
-                self._warnings.append(f"--gt holds the footage of another setup: {gt.cell}.")
-        self._require_out_apart(cells)
-        return Listing(cells, warnings=list(dict.fromkeys(self._warnings)))
+    def list_runs(self) -> Listing:
+        found = self._search()
+        root = TreeRoot.of(self._folder, list(found))
+        runs = _without_aliases({root.name_of(folder): folder for folder in found})
+        self._require_out_apart(runs)
+        lenders = {}
+        if self._gt:
+            lenders[GIVEN_GT] = _given_ground_truth(self._gt)
+        elif root != TreeRoot(self._folder) or self._unsearched:
+            lenders = _real_footage_out_of_sight(runs, root)
+        paths = {
+            f"{name}/{file}".lstrip("/"): folder / file
+            for name, folder in (runs | lenders).items()
+            for file in found.get(folder) or _files_in(folder)
+        }
+        return Listing(
+            runs_among(hashed(paths, self._out)),
+            warnings=[f"{str(folder)!r} was not searched for runs: {why}." for folder, why in self._unsearched.items()],
+            lenders=frozenset(lenders),
+            is_whole=not self._unsearched,
+        )
 
     def require_access(self) -> None:
-        """Listing has already read every file."""
+        """A file that cannot be read fails only its own cells."""
 
-    def fetch(self, folder: RawFolder) -> None:
+    def fetch_run(self, run: RawRun) -> None:
         """The files are read where they are."""
 
-    def _require_out_apart(self, cells: dict[str, CellInputs]) -> None:
-        is_within = self._out.is_relative_to(self._folder.resolve())
-        for cell, found in cells.items():
-            raw = found.pred.files[RESULTS].path.parent
-            if (is_within and raw.resolve().is_relative_to(self._out)) or (
-                self._out / cell / "pred" / RESULTS
-            ).exists():
-                raise SetupError(f"--out {self._out} holds raw files, and those are never written to. Choose another.")
+    def some_paths(self) -> Iterator[str]:
+        for folder, names in walk(self._folder, lambda child: child != self._out.root, lambda *_: None):
+            yield from ((folder / name).relative_to(self._folder).as_posix() for name in names)
 
-    def _lone_cell(self) -> dict[str, CellInputs]:
-        folder = self._folder
-        if folder.name == "pred":
-            return self._cells_at([folder.parent], folder.parent)
-        # A broken first record must not rename the cell.
-        cell = _cell_named_in(folder) or next(iter(self._known), folder.name.lstrip("."))
-        twin = folder.parent.parent / "gt" / folder.name
-        has_twin = folder.parent.name == "pred" and twin.is_dir()
-        pred = RawFolder(cell, "pred", _hashed(_raw_paths(folder)))
-        return {cell: CellInputs(pred, _ground_truth(twin, cell) if has_twin and not self._gt else None)}
+    def _search(self) -> dict[Path, _Files]:
+        def may_enter(folder: Path) -> bool:
+            if not folder.name.isprintable():
+                self._unsearched[folder] = "its name is not printable, so rename it"
+            return folder.name.isprintable() and may_hold_cells(folder.name)
 
-    def _tree_cells(self) -> dict[str, CellInputs]:
-        return self._cells_at(list(self._walk(self._folder)), self._folder)
+        def note_error(folder: Path, error: OSError) -> None:
+            self._unsearched[folder] = str(error.strerror)
+            if _is_meant_for_a_run(folder):
+                runs[folder] = [RESULTS]  # Parsing it fails, with the cause.
 
-    def _cells_at(self, folders: list[Path], top: Path) -> dict[str, CellInputs]:
-        above = _path_above(top, folders)
-        # Only a part that still stands in its tree can borrow from the rest of it.
-        root = top.parents[len(above) - 1] if above and top.parts[-len(above) :] == above else None
-        paths: dict[str, Path] = {}
-        for folder in folders:
-            cell = "/".join([*above, *folder.relative_to(top).parts])
-            lender = under_method(cell, BASELINE_METHOD)
-            paths |= _raw_paths(folder / "pred", f"{cell}/pred/")
-            paths |= _raw_paths(folder / "gt", f"{cell}/gt/") or _raw_paths(
-                (root or top) / lender / "gt", f"{lender}/gt/"
-            )
-        return cells_among(_hashed(paths))
-
-    def _walk(self, folder: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:
-        """The folders that have pred/results.jsonl. Links are followed, but not in circles."""
-        try:
-            with os.scandir(folder) as entries:
-                below = sorted((entry.name, entry.is_symlink()) for entry in entries if entry.is_dir())
-        except OSError as error:
-            self._warnings.append(f"{folder} was not searched for cells: {error.strerror}.")
-            return
-        for name, is_link in below:
-            child = folder / name
-            if name == "pred" and os.path.lexists(child / RESULTS):
-                yield folder
-            elif not name.isprintable():
-                self._warnings.append(f"{str(child)!a} was not searched for cells. Give it a printable name.")
-            elif is_link and ((target := child.resolve()) in seen or folder.resolve().is_relative_to(target)):
+        runs: dict[Path, _Files] = {}
+        for folder, names in walk(self._folder, may_enter, note_error):
+            if any(name in names for name in RAW_FILES):
+                runs[folder] = [name for name in RUN_FILES if name in names]
                 continue
-            elif may_hold_cells(name):
-                yield from self._walk(child, seen | {child.resolve()} if is_link else seen)
+            for name in names:
+                may_be_a_folder = "." not in name or (folder.name in (GENERATED, REAL) and name.count(".") > 1)
+                if may_be_a_folder and not (folder / name).exists():
+                    note_error(folder / name, OSError(0, "it is a broken link"))
+        return runs
+
+    def _require_out_apart(self, runs: dict[str, Path]) -> None:
+        out = self._out.root
+        is_within = out.is_relative_to(self._folder.resolve())
+        for name, folder in runs.items():
+            if (is_within and folder.resolve().is_relative_to(out)) or Path(out, name, RESULTS).exists():
+                raise SetupError(f"--out {out} holds raw files, and those are never written to. Choose another.")
 
 
-def _path_above(top: Path, cell_folders: list[Path]) -> tuple[str, ...]:
-    """The folders from the tree's root down to `top`: none for a whole tree, `svg1` for that part of it."""
-    below = [folder.relative_to(top).parts for folder in cell_folders]
-    if any(parts_of("/".join(parts))["split"] for parts in below):
-        return ()
-    on_disk = _path_above_on_disk(top, cell_folders)
-    if on_disk and (top.parents[len(on_disk) - 1] / BASELINE_METHOD).is_dir():  # it stands in a tree
-        return on_disk
-    for folder, parts in zip(cell_folders, below, strict=True):
-        named = tuple(filter(None, (_cell_named_in(folder / "pred") or "").split("/")))
-        if len(named) > len(parts) and named[len(named) - len(parts) :] == parts:
-            return named[: len(named) - len(parts)]
-    # The records may be the very thing that is broken, and a cell should not change its name for that.
-    return on_disk or ((top.name.lstrip("."),) if () in below else ())
+def _is_meant_for_a_run(folder: Path) -> bool:
+    return not {folder.name, folder.parent.name}.isdisjoint((GENERATED, REAL))
 
 
-def _path_above_on_disk(top: Path, cell_folders: list[Path]) -> tuple[str, ...]:
-    for folder in cell_folders:
-        if parts_of(folder.as_posix())["split"]:
-            return tuple(dataset_path(folder.as_posix()).split("/"))[: len(top.parts) - len(folder.parts) or None]
-    return ()
+def _without_aliases(runs: dict[str, Path]) -> dict[str, Path]:
+    """A link such as `latest` is no second run. In a tree, though, a link gives its cell a folder of its own."""
+    loose = [name for name in runs if not place_of(name).is_nested]
+    kept: dict[tuple[Path, str | None], str] = {}
+    for name in sorted(loose, key=lambda name: (not place_of(name).side, runs[name].is_symlink())):
+        folder, side = runs[name].resolve(), place_of(name).side
+        if side or not ((folder, GENERATED) in kept or (folder, REAL) in kept):
+            kept.setdefault((folder, side), name)
+    aliases = set(loose) - set(kept.values())
+    return {name: folder for name, folder in runs.items() if name not in aliases}
 
 
-def _cell_named_in(folder: Path) -> str | None:
-    """The cell in the path of the folder's first record."""
-    with suppress(OSError, InputError), (folder / RESULTS).open("rb") as file:
-        for _, record in read_records(file, RESULTS):
-            cell = cell_in(path_in(record))
-            return cell if cell and cell.isprintable() and all(map(may_hold_cells, cell.split("/"))) else None
-    return None
+def _real_footage_out_of_sight(runs: dict[str, Path], root: TreeRoot) -> dict[str, Path]:
+    """The folders where the runs' ground truth belongs, if they lie outside the source or cannot be entered."""
+    places = [place for place in map(place_of, runs) if place.side == GENERATED]
+    names = {name for place in places for name in (place.twin, place.lender) if name and name not in runs}
+    folders = {name: root.folder_of(name) for name in sorted(names)}
+    return {name: folder for name, folder in folders.items() if folder and _files_in(folder)}
 
 
-def _ground_truth(folder: Path, cell: str) -> RawFolder:
-    if not (folder / RESULTS).exists() and not ((folder := folder / "gt") / RESULTS).exists():
-        raise SetupError(f"{folder.parent} has no {RESULTS}. Give --gt the folder of the ground truth's raw files.")
-    if "pred" in (folder.name, folder.parent.name) and folder.name != "gt":
+def _files_in(folder: Path) -> _Files:
+    """What is behind a broken link or a closed folder is unreadable, not absent: no cell may be scored without it."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not os.access(nearest, os.X_OK) and not nearest.is_file():
+        return [RESULTS]
+    return [name for name in RUN_FILES if os.path.lexists(folder / name)]
+
+
+def _given_ground_truth(folder: Path) -> Path:
+    if not (folder / RESULTS).exists() and not ((folder := folder / REAL) / RESULTS).exists():
+        raise SetupError(
+            f"{folder.parent} has no {RESULTS}. Give --gt the folder of the ground truth's raw files, "
+            "or drop it with --no-gt."
+        )
+    if GENERATED in (folder.name, folder.parent.name) and folder.name != REAL:
         raise SetupError(f"{folder} holds generated clips, which never set the band. Give --gt the real footage's.")
-    return RawFolder(_cell_named_in(folder) or cell, "gt", _hashed(_raw_paths(folder)))
-
-
-def _raw_paths(folder: Path, prefix: str = "") -> dict[str, Path]:
-    # A broken link or a closed folder is unreadable, not absent: a cell must not borrow other ground truth for it.
-    if os.path.lexists(folder) and not os.access(folder, os.X_OK):
-        return {prefix + RESULTS: folder / RESULTS}
-    return {prefix + name: path for name in RAW_FILES if os.path.lexists(path := folder / name)}
-
-
-def _hashed(paths: dict[str, Path]) -> dict[str, RawFile]:
-    """By content, since an edit can keep a file's size and time."""
-    with ThreadPoolExecutor(4) as threads:
-        return dict(zip(paths, threads.map(_raw_file, paths.values()), strict=True))
-
-
-def _raw_file(path: Path) -> RawFile:
-    size = 0
-    with suppress(OSError):
-        if path.is_file() and (size := path.stat().st_size) <= MAX_FILE_BYTES:
-            digest, crc = hashlib.sha256(), 0
-            with path.open("rb", buffering=0) as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    digest.update(chunk)
-                    crc = isal_zlib.crc32(chunk, crc)
-            return RawFile(path, digest.hexdigest(), size, crc)
-    return RawFile(path, UNREAD, size)
+    return folder

@@ -1,4 +1,4 @@
-"""A source's cells and their raw files, in the same terms for a folder and for the Hub."""
+"""A source's runs and their raw files, in the same terms for a folder and for the Hub."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,11 +9,10 @@ from typing import Protocol
 
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FILE_BYTES
-from physgrade.scoring.names import BASELINE_METHOD, RESULTS, RUN_FILES, SUMMARY, may_hold_cells, under_method
+from physgrade.scoring.names import RUN_FILES, SUMMARY, may_hold_cells
 from physgrade.store.files import hash_of
 from physgrade.versions import RULES_VERSION
 
-ROLES = ("pred", "gt")
 UNREAD = "unread"  # the key of a file that could not be hashed
 
 
@@ -35,7 +34,11 @@ class RawRun:
     @cached_property
     def key(self) -> str:
         """Changes whenever reading the run could give something else."""
-        return hash_of(RULES_VERSION, self.name, {name: file.key for name, file in self.files.items()})[:32]
+        return self.table_key(self.name)
+
+    def table_key(self, cell: str, *which_part: str) -> str:
+        """For a cell's table in the cache. A run that is split has to say which part of it is meant."""
+        return hash_of(RULES_VERSION, cell, {name: file.key for name, file in self.files.items()}, *which_part)[:32]
 
     def path_of(self, file_name: str) -> str:
         """From the root of the source."""
@@ -48,14 +51,16 @@ class RawRun:
 
 
 @dataclass(frozen=True)
-class RunListing:
+class Listing:
     runs: dict[str, RawRun]  # by name
     commit: str | None = None
     warnings: list[str] = field(default_factory=list)
+    lenders: frozenset[str] = frozenset()  # runs outside the source, which are listed only for their real footage
+    is_whole: bool = True  # False if a folder could not be searched, and may hold more runs
 
 
-class RunSource(Protocol):
-    def list_runs(self) -> RunListing: ...
+class Source(Protocol):
+    def list_runs(self) -> Listing: ...
 
     def require_access(self) -> None:
         """Called once before anything is fetched, so that a refusal stops the run instead of failing every cell."""
@@ -80,65 +85,3 @@ def runs_among(files: Mapping[str, RawFile]) -> dict[str, RawRun]:
         folder, _, name = path.rpartition("/")
         folders[folder][name] = file
     return {name: RawRun(name, found) for name, found in sorted(folders.items()) if found.keys() != {SUMMARY}}
-
-
-@dataclass(frozen=True)
-class RawFolder:
-    cell: str
-    role: str
-    files: dict[str, RawFile]  # by name
-
-    @cached_property
-    def key(self) -> str:
-        """Of the table that is parsed from it."""
-        return hash_of(RULES_VERSION, self.cell, {name: file.key for name, file in self.files.items()})[:32]
-
-    def require_within_limits(self, called: str) -> None:
-        for name, file in self.files.items():
-            if file.size > MAX_FILE_BYTES:
-                raise InputError(f"{called}/{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB. Split the cell.")
-
-
-@dataclass(frozen=True)
-class CellInputs:
-    pred: RawFolder
-    gt: RawFolder | None
-
-    @property
-    def cell(self) -> str:
-        return self.pred.cell
-
-    @property
-    def folders(self) -> list[RawFolder]:
-        return [self.pred, self.gt] if self.gt else [self.pred]
-
-
-@dataclass(frozen=True)
-class Listing:
-    cells: dict[str, CellInputs]
-    commit: str | None = None
-    warnings: list[str] = field(default_factory=list)
-
-
-class Source(Protocol):
-    def list_cells(self) -> Listing: ...
-
-    def require_access(self) -> None:
-        """Called once before anything is fetched, so that a refusal stops the run instead of failing every cell."""
-
-    def fetch(self, folder: RawFolder) -> None:
-        """Puts the folder's files at their paths."""
-
-
-def cells_among(files: Mapping[str, RawFile]) -> dict[str, CellInputs]:
-    """Groups raw files, given as `<cell>/<role>/<name>`, into cells. One without ground truth borrows it."""
-    grouped: dict[tuple[str, str], dict[str, RawFile]] = defaultdict(dict)
-    for path, file in sorted(files.items()):
-        cell, role, name = path.rsplit("/", 2)
-        grouped[cell, role][name] = file
-    folders = {place: RawFolder(*place, found) for place, found in sorted(grouped.items())}
-    return {
-        cell: CellInputs(folder, folders.get((cell, "gt")) or folders.get((under_method(cell, BASELINE_METHOD), "gt")))
-        for (cell, role), folder in folders.items()
-        if role == "pred" and RESULTS in folder.files
-    }

@@ -8,13 +8,9 @@ from physgrade.hub.patience import overlapped
 from physgrade.hub.place import HubPlace
 from physgrade.sources.hub_listing import HubListing
 from physgrade.sources.inputs import (
-    ROLES,
     Listing,
     RawFile,
-    RawFolder,
     RawRun,
-    RunListing,
-    cells_among,
     runs_among,
 )
 from physgrade.store.files import sha256
@@ -30,12 +26,12 @@ class RemoteSource(ABC):
     @abstractmethod
     def _newest_listing(self) -> HubListing: ...
 
-    def list_runs(self) -> RunListing:
+    def list_runs(self) -> Listing:
         self._listing = self._newest_listing()
         files = self._files_of(self._listing)
         for superseded in set(self._out.downloads.glob("*")) - {file.path for file in files.values()}:
             superseded.unlink()
-        return RunListing(runs_among(files), self._listing.commit or None)
+        return Listing(runs_among(files), self._listing.commit or None)
 
     def require_access(self) -> None:  # noqa: B027 - only a dataset can be gated
         """Whoever can list a bucket can read it."""
@@ -51,18 +47,6 @@ class RemoteSource(ABC):
     def some_paths(self) -> Iterator[str]:
         entries = self._place.entries("", self._listing.commit, recursive=True)
         return (entry["path"] for entry in entries if entry["type"] == "file")
-
-    def list_cells(self) -> Listing:
-        commit = self.list_runs().commit
-        return Listing(self._cells_of(self._listing), commit)
-
-    def fetch(self, folder: RawFolder) -> None:
-        folder.require_within_limits(folder.role)
-        self.fetch_run(RawRun(f"{folder.cell}/{folder.role}", folder.files))
-
-    def _cells_of(self, listing: HubListing):  # type: ignore[no-untyped-def]
-        files = self._files_of(listing).items()
-        return cells_among({p: file for p, file in files if p.count("/") > 1 and p.split("/")[-2] in ROLES})
 
     def _files_of(self, listing: HubListing) -> dict[str, RawFile]:
         return {

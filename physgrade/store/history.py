@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from physgrade.errors import SetupError
+from physgrade.sources.ledger import Ledger
 from physgrade.store.files import write_atomically
 from physgrade.store.output import CELLS, CLIPS, MANIFEST, OutputFolder, read_model
 from physgrade.store.records import CellRecord, RunRecord, now
@@ -86,14 +87,14 @@ def write_run(path: Path, record: RunRecord) -> None:
 
 
 def prune(out: OutputFolder) -> None:
-    """Drops old records, and whatever in the store no kept run refers to."""
+    """Drops old records, and whatever in the store neither a kept run nor the source's last reading refers to."""
     ids = run_ids(out)
     for run_id in ids[KEPT_RUNS:]:
         record_path(out, run_id).unlink()
     # Reading every record is the slow part, and one run in ten is often enough to bound the disk.
     if ids[0] % 10:
         return
-    wanted: set[str | None] = set()
+    wanted: set[str | None] = {*Ledger(out).table_keys}  # A cell that failed or was left out has tables too.
     for record in runs(out):
         wanted.update(record.catalog.values())
         wanted.update(key for cell in record.cells if cell.scores for key in (cell.scores.table, cell.scores.gt_table))

@@ -81,7 +81,13 @@ class Settings(BaseModel):
 
     @classmethod
     def resolve(
-        cls, out: OutputFolder, source: str | None, revision: str | None, gt: Path | None, thresholds: Path | None
+        cls,
+        out: OutputFolder,
+        source: str | None,
+        revision: str | None,
+        gt: Path | None,
+        thresholds: Path | None,
+        no_gt: bool = False,
     ) -> Self:
         """What was given, and for the rest what the folder remembers."""
         old = cls.remembered(out) or cls._recovered(out, source, thresholds)
@@ -89,7 +95,8 @@ class Settings(BaseModel):
             old = cls(source=locate(source))  # What a mistyped first run left binds nobody.
         if source is None:
             source, revision = old.source, revision or old.revision
-        new = cls(source=locate(source), revision=revision, gt=gt or old.gt, thresholds=thresholds or old.thresholds)
+        gt = None if no_gt else gt or old.gt
+        new = cls(source=locate(source), revision=revision, gt=gt, thresholds=thresholds or old.thresholds)
         if Path(new.source).resolve() != Path(old.source).resolve():
             raise SetupError(
                 f"{out.root} holds the scores of {old.source}, not of {new.source}. Choose another --out.\n"

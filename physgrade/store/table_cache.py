@@ -1,5 +1,6 @@
 """Parsed tables under the hash of their raw files, so that new thresholds need no parsing."""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,8 @@ import numpy as np
 import orjson
 from isal import isal_zlib
 
-from physgrade.errors import InputError
-from physgrade.scoring.formats import read_table
 from physgrade.scoring.table import ClipTable, Traces
-from physgrade.sources.inputs import UNREAD, RawFolder
-from physgrade.store.files import hash_of, sha256, write_atomically
+from physgrade.store.files import write_atomically
 
 _CRC_BYTES = 4
 
@@ -23,12 +21,10 @@ class TableCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def get(self, raw: RawFolder, called: str) -> ClipTable:
-        """`called` is the folder's name in messages."""
-        if (table := self.load(raw.key)) is None:
-            table = _parse(raw, called)
-            self._save(raw.key, table)
-        return table
+    def untouched_since(self, time_ns: int) -> set[str]:
+        """The keys of the tables that are there, and were last written no later than that."""
+        files = os.scandir(self._folder) if self._folder.is_dir() else ()
+        return {file.name.removesuffix(".table") for file in files if file.stat().st_mtime_ns <= time_ns}
 
     def load(self, key: str) -> ClipTable | None:
         """None if it is absent or damaged."""
@@ -50,7 +46,7 @@ class TableCache:
         )
         return ClipTable(**plain, **arrays, traces=traces)
 
-    def _save(self, key: str, table: ClipTable) -> None:
+    def save(self, key: str, table: ClipTable) -> None:
         parts: dict[str, Any] = vars(table).copy()
         for row, traces in enumerate(parts.pop("traces")):
             parts |= {f"{row}.{name}": array for name, array in vars(traces).items()}
@@ -66,20 +62,3 @@ def _crc(*chunks: bytes | memoryview) -> bytes:
     for chunk in chunks:
         crc = isal_zlib.crc32(chunk, crc)
     return crc.to_bytes(_CRC_BYTES)
-
-
-def _parse(raw: RawFolder, called: str) -> ClipTable:
-    raw.require_within_limits(called)
-    contents, hashes = {}, {}
-    for name, file in raw.files.items():
-        try:
-            if not file.path.is_file():
-                raise InputError(f"{called}/{name} is not a file, or is a broken link. Restore it.")
-            contents[name] = file.path.read_bytes()
-        except OSError as error:
-            raise InputError(f"{called}/{name} cannot be read: {error.strerror}.") from None
-        # The CRC shows that this is still the content that was hashed, at a tenth of the cost of hashing it again.
-        if file.key == UNREAD or file.crc not in (None, isal_zlib.crc32(contents[name])):
-            raise InputError(f"{called}/{name} changed during the run. Run again once it is written.")
-        hashes[name] = sha256(contents[name]) if file.crc is None else file.key
-    return read_table(contents, raw.cell, called, hash_of(hashes))

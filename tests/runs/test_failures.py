@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from physgrade.errors import InputError, SetupError
+from physgrade.errors import SetupError
 from physgrade.sources.folder import FolderSource
+from physgrade.sources.parsing import read_run
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
-from physgrade.store.table_cache import TableCache
 from tests.served import wait_for
 from tests.trees import DENSE, PISA, SVG1, at_stage, random_clips, run_flow, states, visible_files, write_folder
 
@@ -113,10 +113,9 @@ def test_a_scheduled_run_that_cannot_start_says_so_in_its_record(source, out):
 
 
 def test_a_file_that_changes_after_it_was_listed_is_not_scored_under_its_old_hash(source, out):
-    inputs = FolderSource(source, None, out).list_cells().cells[SVG1]
+    run = FolderSource(source, None, OutputFolder(out)).list_runs().runs[f"{SVG1}/pred"]
     write_folder(source, SVG1, "pred", random_clips(9))
-    with pytest.raises(InputError, match="changed during the run"):
-        TableCache(out).get(inputs.pred, "pred")
+    assert "changed during the run" in read_run(run, out).error
 
 
 def test_a_folder_that_lost_its_store_keeps_the_rows_of_every_cell(source, out):

@@ -94,19 +94,11 @@ def test_generated_clips_are_refused_as_ground_truth(source, out):
         run_flow(source / SVG1, out, gt=source / DENSE / "pred")
 
 
-@pytest.mark.parametrize("other", [b"", b'{"video": "pisa/a/output/b/c/d/e.mp4", "no_teleport_frac": 0}\n'])
-def test_a_lone_folder_that_is_emptied_or_mixes_cells_fails_under_its_name(source, tmp_path, out, other):
-    lone = shutil.copytree(source / SVG1 / "pred", tmp_path / "run1")
-    run_flow(lone, out)
-    (lone / "results.jsonl").write_bytes(other and (lone / "results.jsonl").read_bytes() + other)
-    assert states(run_flow(lone, out)) == {SVG1: "failed"}
-
-
-def test_a_source_without_cells_says_where_they_may_be(tmp_path, out):
-    (empty := tmp_path / "videos").mkdir()
-    with pytest.raises(SetupError, match="kept apart from the videos"):
-        run_flow(empty, out)
-    assert not visible_files(out)
+def test_a_single_run_that_is_emptied_fails_under_the_name_that_it_had(source, tmp_path, out):
+    run = shutil.copytree(source / SVG1 / "pred", tmp_path / "run1")
+    run_flow(run, out)
+    (run / "results.jsonl").write_bytes(b"")
+    assert states(run_flow(run, out)) == {SVG1: "failed"}
 
 
 def test_the_plain_script_agrees_on_a_synthetic_tree(tmp_path, out, run_module):

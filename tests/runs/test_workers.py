@@ -32,7 +32,7 @@ def test_a_worker_that_dies_fails_only_the_job_that_killed_it(workers):
 def test_workers_never_import_prefect(workers):
     import prefect  # noqa: F401 - as in a real run
 
-    imports = "__import__('physgrade.jobs') and __import__('physgrade.sources.runs')"
+    imports = "__import__('physgrade.jobs') and __import__('physgrade.sources.parsing')"
     loaded = workers.run(eval, f"{imports} and list(__import__('sys').modules)")
     assert "physgrade.scoring.cell" in loaded and "prefect" not in loaded
 

@@ -1,0 +1,55 @@
+"""What the path of a run's folder says about its clips. It is the fallback for what their records do not say."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from physgrade.scoring.names import BASELINE_METHOD, GENERATED, REAL, Side, parts_of, under_method
+
+_SIDES: dict[str, Side] = {GENERATED: GENERATED, REAL: REAL}
+_OTHER_SIDE = {GENERATED: REAL, REAL: GENERATED}
+# The dataset's own splits come first, since a method's name may hold a dot.
+_SWEEP_NAMES = (re.compile(r"(.+?)\.((?:non_)?makovian\..+)"), re.compile(r"([^.]+)\.([^.]+\..+)"))
+GIVEN_GT = "--gt"  # the name of the run that this flag points to, wherever it lies
+_UNNAMED = "run"  # the cell of files at the very root of a Hub source
+
+
+@dataclass(frozen=True)
+class Place:
+    cell: str  # for the clips whose records name none
+    side: Side | None = None
+    is_nested: bool = False  # the folder is `<cell>/pred` or `<cell>/gt`
+    is_in_tree: bool = False  # it is nested, and the cell's path is a whole `method/embodiment/.../split`
+    twin: str | None = None  # the folder for the other side
+    lender: str | None = None  # the folder for the baseline's real footage
+    method: str | None = None  # in a sweep
+    series: str | None = None  # shared by the runs of one sweep that have the same split and tag
+
+
+@lru_cache(maxsize=2**15)
+def place_of(run: str) -> Place:
+    """`run` is the folder's path from the root of the source."""
+    if run == GIVEN_GT:
+        return Place(GIVEN_GT, REAL)
+    *above, name = run.split("/")
+    if side := _SIDES.get(name):
+        cell = "/".join(above)
+        return Place(
+            cell or (REAL if side == REAL else _UNNAMED),
+            side,
+            is_nested=True,
+            is_in_tree=bool(parts_of(cell)["split"]),
+            twin="/".join([*above, _OTHER_SIDE[side]]),
+            lender=f"{under_method(cell, BASELINE_METHOD)}/{REAL}" if cell else None,
+        )
+    if above and (side := _SIDES.get(above[-1])):
+        root = "".join(f"{folder}/" for folder in above[:-1])
+        twin = f"{root}{_OTHER_SIDE[side]}/{name}"
+        for pattern in _SWEEP_NAMES:
+            if found := pattern.fullmatch(name):
+                method, rest = found.groups()
+                lender = f"{root}{REAL}/{BASELINE_METHOD}.{rest}"
+                return Place(f"{method}/{rest}", side, twin=twin, lender=lender, method=method, series=root + rest)
+        return Place(root + name, side, twin=twin, lender=f"{root}{REAL}/{under_method(name, BASELINE_METHOD)}")
+    # The scorer's own `out/NAME` and `scores/NAME/diffusion`.
+    return Place(re.sub(r"^(?:out|scores)/|/diffusion$", "", run) or _UNNAMED)
