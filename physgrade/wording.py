@@ -14,17 +14,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def share(part: float | None, whole: int | None) -> str:
+def share(part: float | None, whole: int | None, decimals: int = 0) -> str:
     """A dash where nothing was measured. Rounding never turns some into none, or most into all."""
     if not whole or part is None:
         return "-"
-    rounded = f"{part / whole:.0%}"
-    return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded) if 0 < part < whole else rounded
+    rounded, step = f"{part / whole:.{decimals}%}", 10**-decimals
+    if 0 < part < whole:
+        return {0.0: f"<{step:g}%", 100.0: f">{100 - step:g}%"}.get(float(rounded.removesuffix("%")), rounded)
+    return rounded
 
 
-def percent(pct: float | None) -> str:
+def percent(pct: float | None, decimals: int = 0) -> str:
     """As `share`, for a number from 0 to 100."""
-    return share(pct, 100)
+    return share(pct, 100, decimals)
 
 
 def duration(span: timedelta) -> str:

@@ -51,7 +51,9 @@ def clips_table(cells: list[CellChange]) -> Table:
 
 
 def percent_change(old: float | None, new: float | None) -> str:
-    return percent(new) if old == new else arrow(percent(old), percent(new))
+    """One figure if it does not change."""
+    before, after = (percent(pct, decimals=1) for pct in (old, new))
+    return after if before == after else arrow(before, after)
 
 
 def _distance(clip: MovedClip) -> tuple[int, float]:

@@ -79,8 +79,8 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
             *(row[f"n_level_{level}"] for level in LEVELS),
             share(row["n_severe"], row["n_clips"]),
             share(row["gt_n_severe"], row["gt_n_clips"]),
-            percent(row["pct_flagged"]),
-            percent(row["gt_pct_flagged"]),
+            percent(row["pct_flagged"], decimals=1),
+            percent(row["gt_pct_flagged"], decimals=1),
             row["main_failure"] or "-",
             footnotes.marks(caveats(row)),
         ]

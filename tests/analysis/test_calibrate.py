@@ -103,7 +103,7 @@ def test_redirecting_over_the_present_file_loses_no_setting(noisy):
 def test_the_command_prints_the_file_and_reports_beside_it(noisy, physgrade):
     done = physgrade("calibrate", "--out", noisy[0].root)
     assert done.stdout == json.loads(physgrade("calibrate", "--out", noisy[0].root, "--json").stdout)["thresholds"]
-    assert "52% -> 0%" in done.stderr
+    assert "52.5% -> 0.0%" in done.stderr
 
 
 def test_a_held_out_outlier_shows_in_the_report(tmp_path):
