@@ -33,7 +33,14 @@ def regressions_of(names: list[str], old: Cells, new: Cells, run: int) -> list[R
     pairs = {name: pair(new[name], cell) for name in names if (cell := old[name]) and cell.thresholds}
     found = worsenings([cell.contrast for cell in pairs.values()])
     regressions = [
-        Regression(cell=name, run=run, n_pairs=cell.contrast.n_pairs(), measures=measures, worst_clips=_worst(cell))
+        Regression(
+            cell=name,
+            run=run,
+            n_pairs=cell.contrast.n_pairs(),
+            measures=measures,
+            worst_clips=_worst(cell),
+            reader_changed=cell.readers_differ,
+        )
         for (name, cell), measures in zip(pairs.items(), found, strict=True)
         if measures
     ]

@@ -52,7 +52,8 @@ def compare(
     from physgrade.analysis.compare.folder import compare_stored
     from physgrade.store.output import OutputFolder
 
-    comparison = compare_stored(OutputFolder(out), baseline, cells or ())
+    with_details = detail or by_axis or left_out or format in ("json", "csv")
+    comparison = compare_stored(OutputFolder(out), baseline, cells or (), with_details)
     if plot:
         comparison.plot(plot)
     _show(comparison, format, detail or by_axis, by_axis, left_out)
@@ -79,8 +80,8 @@ def _show(comparison: "Comparison", format: Format, detail: bool, by_axis: bool,
             "latex": compare_table.as_latex,
         }
         say(forms[format](comparison))
-    if format == "table" and not left_out and comparison.methods:
-        hints = [] if detail else ["--detail for each cell and axis"]
-        hints += ["--left-out for the clips that are in no pair"] if compare_detail.left_out_of(comparison) else []
-        if hints:
-            note(f"Add {', or '.join(hints)}.")
+    if format == "table" and not left_out and not comparison.is_against_real:
+        if not detail:
+            note("Add --detail for each cell and axis, or --left-out for any clips that are in no pair.")
+        elif compare_detail.left_out_of(comparison):
+            note("Add --left-out to list the clips that are in no pair.")

@@ -7,26 +7,26 @@ from physgrade.cli.documents import Footnotes, Table
 
 
 def as_plain(comparison: Comparison) -> str:
-    table, notes = _table(comparison)
+    table, notes = _table(comparison, Footnotes())
     findings = documents.plain([], text.findings(comparison))
     notes = [*notes, text.explanation(comparison), _signature(comparison)]
     return "\n\n".join([documents.plain_table(table), findings, documents.plain([], notes)])
 
 
 def as_markdown(comparison: Comparison) -> str:
-    table, notes = _table(comparison)
+    table, notes = _table(comparison, Footnotes())
     notes = [*text.findings(comparison), *notes, text.explanation(comparison), _signature(comparison)]
     return documents.markdown([table], notes)
 
 
 def as_latex(comparison: Comparison) -> str:
-    table, notes = _table(comparison)
+    table, notes = _table(comparison, Footnotes("†{}"))  # in a paper, [1] would read as a citation
     caption = f"{table.title}. {text.explanation(comparison)}"
     return latex.floating(table, caption, [*notes, _signature(comparison)], comments=text.findings(comparison))
 
 
-def _table(comparison: Comparison) -> tuple[Table, list[str]]:
-    footnotes, measures = Footnotes(), comparison.measures
+def _table(comparison: Comparison, footnotes: Footnotes) -> tuple[Table, list[str]]:
+    measures = comparison.measures
     header = ["method", "clips"]
     for measure in measures:
         header += [f"{measure} %"] * (measure != "levels") + [text.difference_heading(measure, comparison)]
@@ -42,7 +42,7 @@ def _table(comparison: Comparison) -> tuple[Table, list[str]]:
     for group in comparison.groups:
         heading = f"{group.name} {footnotes.marks(group.caveats)}".strip()
         rows += [[heading]] * bool(heading) + [line(entry) for entry in group.entries]
-    title = f"{'Each method' if comparison.methods else comparison.baseline} against {comparison.against}"
+    title = f"{comparison.baseline if comparison.is_against_real else 'Each method'} against {comparison.against}"
     return Table(title, [*header, "conclusion"], rows, left=(0, len(header))), [*footnotes.lines, *comparison.notes]
 
 

@@ -19,16 +19,17 @@ class Table:
 
 
 class Footnotes:
-    def __init__(self) -> None:
+    def __init__(self, mark: str = "[{}]") -> None:
+        self._mark = mark.format
         self._numbers: dict[str, int] = {}
 
     def marks(self, texts: Iterable[str]) -> str:
         numbers = sorted(self._numbers.setdefault(text, len(self._numbers) + 1) for text in texts)
-        return "".join(f"[{number}]" for number in numbers)
+        return "".join(map(self._mark, numbers))
 
     @property
     def lines(self) -> list[str]:
-        return [f"[{number}] {text}" for text, number in self._numbers.items()]
+        return [f"{self._mark(number)} {text}" for text, number in self._numbers.items()]
 
 
 def plain(tables: Sequence[Table], notes: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
+    "†": r"\dag{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\texttt{\char18}",
@@ -82,6 +83,7 @@ def _row(row: Sequence[str]) -> str:
 def _text(text: str) -> str:
     """pdfLaTeX stops at a letter that its fonts lack, so an uncommon one is written as its code point."""
     escaped = "".join(
-        _ESCAPES.get(c, c) if " " <= c <= "~" or c in _ACCENTED else f"(U+{ord(c):04X})" for c in one_line(text)
+        _ESCAPES.get(c) or (c if " " <= c <= "~" or c in _ACCENTED else f"(U+{ord(c):04X})") for c in one_line(text)
     )
+    escaped = re.sub(r"\\dag\{\}\d+", r"\\textsuperscript{\g<0>}", escaped)
     return re.sub(r"(?<![\w/-])-(?=\d)", "$-$", escaped).replace("--", "-{}-")

@@ -49,11 +49,14 @@ class Regression(BaseModel):
     n_pairs: int
     measures: list[Worsening]  # those that got significantly worse
     worst_clips: list[WorsenedClip]  # a few, the worst first
+    reader_changed: bool = False  # whether another pose reader measured the new clips
 
     @property
     def text(self) -> str:
         """What happened, as a clause without the cell's name."""
-        return f"over {counted(self.n_pairs, 'paired clip')}, {'; '.join(found.text for found in self.measures)}"
+        clauses = [found.text for found in self.measures]
+        clauses += ["the pose reader changed too, which may be the cause"] if self.reader_changed else []
+        return f"over {counted(self.n_pairs, 'paired clip')}, {'; '.join(clauses)}"
 
     @property
     def lines(self) -> list[str]:

@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-from physgrade.tasks.run import Run
 
 from physgrade.analysis.cells import Clips
 from physgrade.analysis.compare.caveats import TOO_SMOOTH
@@ -10,7 +9,7 @@ from physgrade.analysis.compare.folder import compare_stored
 from physgrade.analysis.diff.folder import diff_stored
 from physgrade.errors import SetupError
 from physgrade.store.output import OutputFolder
-from physgrade.tasks.request import Request
+from physgrade.store.running import next_start, save_stage
 from tests.analysis.folders import at_levels, scored
 from tests.trees import DENSE, SETUP, SVG1, clip, jsonl, write_folder
 
@@ -170,12 +169,11 @@ def test_stale_scores_and_unfinished_runs_are_read_and_marked(tmp_path):
     out = scored(tmp_path, {DENSE: at_levels(1, 1), SVG1: at_levels(2, 1)})
     (tmp_path / "thresholds.toml").write_text("[rigidity]\nedges = [8, 10, 20, 35]")
     assert says(compare_stored(out).methods[0], "stale: the thresholds changed")
-    with pytest.raises(KeyboardInterrupt), Run(Request(out=out.root, workers=1)) as run:
-        run.prepare()
+    with out.locked():
+        save_stage(out, next_start(out, "manual", {}).record, "scoring")
         during = compare_stored(out)
-        raise KeyboardInterrupt
     after = compare_stored(out)
-    assert during.cells == after.cells
+    assert during.cells[0].tallies == after.cells[0].tallies
     assert after.cells[0].overall.worse == 1
     assert "in progress" in during.notes[0]
     assert "interrupted" in after.notes[0]

@@ -13,6 +13,7 @@ from prefect.states import Pending
 from benchmarks.error_rates import Design, draw
 from physgrade.analysis.compare.sides import Contrast
 from physgrade.analysis.regressions import worsenings
+from physgrade.analysis.uploads import run_to_check_against
 from physgrade.cli import app
 from physgrade.cli.report import report_run
 from physgrade.flows.score import score
@@ -73,6 +74,12 @@ def test_it_stands_until_the_cell_changes_again_or_goes(nights):
     assert [standing(nights, run) for run in (3, 5, 6)] == [{PISA: 2, SVG1: 2}, {PISA: 2}, {}]
 
 
+def test_a_quiet_night_has_nothing_to_check(nights):
+    first, second, third = (history.read_run(nights, run) for run in (1, 2, 3))
+    assert run_to_check_against(nights, first, second) == first
+    assert run_to_check_against(nights, second, third) is None
+
+
 def test_stricter_thresholds_are_no_regression_even_with_new_clips(nights):
     assert catalog_of(nights, history.read_run(nights, 4)).cells[DENSE]["n_severe"] == 12
     assert standing(nights, 4) == {PISA: 2, SVG1: 2}
@@ -89,13 +96,14 @@ def test_the_gate_of_diff(nights, runs, cells, capsys):
 
 def test_a_run_that_stopped_after_writing_hides_nothing(tmp_path):
     source, out = tmp_path / "source", OutputFolder(tmp_path / "scores")
-    write_cells(source, {DENSE: at_levels(*[1] * 12)})
+    write_cells(source, {DENSE: at_levels(*[1] * 12, run={"reader_id": "a"})})
     run_flow(source, out.root)
-    write_cells(source, {DENSE: at_levels(*[5] * 12)})
+    write_cells(source, {DENSE: at_levels(*[5] * 12, run={"reader_id": "b"})})
     stopped = run_flow(source, out.root).model_copy(update={"outcome": "running", "finished": None, "regressions": []})
     history.write_run(history.record_path(out, 2), stopped)
     run_flow(source, out.root)
     assert standing(out, 3) == {DENSE: 3}
+    assert "the pose reader changed too" in history.latest_run(out).regressions[0].text
 
 
 def test_a_deployment_notifies_once(tmp_path, inbox, prefect_client, monkeypatch):

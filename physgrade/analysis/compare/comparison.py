@@ -156,15 +156,20 @@ class Comparison:
     baseline: str
     groups: list[Group]
     confidence: float  # of the intervals of the groups' differences; at least 0.95
-    methods: list[Row]  # the details, both in the order of their names; empty if there is only the baseline
+    methods: list[Row]  # the details, both in the order of their names; empty with only the baseline
     cells: list[Row]
     signature: Signature
     notes: list[str]  # about the comparison as a whole, such as a run in progress
 
     @property
+    def is_against_real(self) -> bool:
+        """Whether there is only the baseline, which is then held against real footage."""
+        return all(entry.role != "method" for entry in self.entries)
+
+    @property
     def against(self) -> str:
         """What the differences are from."""
-        return self.baseline if self.methods else REAL_FOOTAGE
+        return REAL_FOOTAGE if self.is_against_real else self.baseline
 
     @property
     def entries(self) -> list[Entry]:

@@ -24,7 +24,7 @@ def findings_of(outcomes: list[Outcome], against: str) -> list[str]:
     for outcome in outcomes:
         found = outcome.judgement
         if found.conclusion == "mixed":
-            better, worse = (listed([_clause(outcome, m) for m in side]) for side in (found.better, found.worse))
+            better, worse = (_clauses(outcome, side) for side in (found.better, found.worse))
             mixed.append(f"{outcome.method} is mixed against {against}: {better}, but {worse}.")
         elif measures := found.worse + found.better:
             alike[found.conclusion, measures[0]].append(outcome)
@@ -42,6 +42,10 @@ def _sentence(outcomes: list[Outcome], conclusion: str, measure: Measure, agains
     if measure == "levels":
         how = f"a net {span}% of their clips are at a {direction} level"
     return f"{listed([outcome.method for outcome in outcomes])} are {conclusion} than {against}: {how}."
+
+
+def _clauses(outcome: Outcome, measures: list[Measure]) -> str:
+    return listed(_clause(outcome, measure) for measure in measures).replace(" and it has ", " and ")
 
 
 def _clause(outcome: Outcome, measure: Measure) -> str:

@@ -16,8 +16,10 @@ from physgrade.store.records import RunRecord
 from physgrade.store.settings import name_on_hub
 
 
-def compare_stored(out: OutputFolder, baseline: str = BASELINE_METHOD, cells: Sequence[str] = ()) -> Comparison:
-    """`cells` are globs. Raises SetupError where there is nothing to compare."""
+def compare_stored(
+    out: OutputFolder, baseline: str = BASELINE_METHOD, cells: Sequence[str] = (), with_details: bool = True
+) -> Comparison:
+    """`cells` are globs. The details are half the work. Raises SetupError where there is nothing to compare."""
     status, known = current_cells(out)
     missing = {record.cell for record in status.cells if record.state == "missing"}
     choice = Choice.of({name: cell for name, cell in known.items() if name not in missing}, baseline, cells)
@@ -25,7 +27,8 @@ def compare_stored(out: OutputFolder, baseline: str = BASELINE_METHOD, cells: Se
     notes = notes_on(status) + wording.absent_axes_notes([cell.row for cell in compared])
     if missing:
         notes.append(f"Left out as missing from the source: {wording.counted(len(missing), 'cell')}.")
-    return Comparison(baseline, *groups_of(choice), *rows_of(choice), _signature(compared, status.run), notes)
+    methods, cell_rows = rows_of(choice) if with_details else ([], [])
+    return Comparison(baseline, *groups_of(choice), methods, cell_rows, _signature(compared, status.run), notes)
 
 
 def _signature(cells: list[ScoredCell], run: RunRecord) -> Signature:

@@ -59,10 +59,14 @@ def draw(comparison: Comparison) -> Figure:
         part.suptitle(_marked(group.name, group.caveats), x=0.01, ha="left", fontweight="bold", fontsize=8.5)
         row = part.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for axes, (measure, is_share) in zip(row, panels, strict=True):
-            (_shares if is_share else _differences)(axes, group, measure)
             axes.set_xlabel(f"{measure} %" if is_share else _heading(measure, comparison))
-            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-            axes.grid(axis="y", color="#e6e8ec", linewidth=0.5)
+            if any(entry.share(measure) if is_share else entry.differences.get(measure) for entry in group.entries):
+                (_shares if is_share else _differences)(axes, group, measure)
+                axes.xaxis.set_major_locator(MaxNLocator(4 if len(panels) <= 4 else 3, steps=[1, 2, 5, 10]))
+                axes.grid(axis="y", color="#e6e8ec", linewidth=0.5)
+            else:
+                axes.set_xticks([])
+                axes.text(0.5, 0.5, "n/a", ha="center", va="center", transform=axes.transAxes)
         _name_rows(row[0], row[-1], _methods(group))
     if any(entry.role == "real" for entry in comparison.entries):
         foot.legend([Line2D([], [], color=_REAL, linestyle="--")], [REAL_FOOTAGE], loc="upper left", frameon=False)

@@ -19,7 +19,7 @@ _MEANINGS: dict[Measure, str] = {
 
 
 def explanation(comparison: Comparison) -> str:
-    pairing = "paired by episode" if comparison.methods else "unpaired"
+    pairing = "unpaired" if comparison.is_against_real else "paired by episode"
     # Rounded down, so that it is never 100%.
     confidence = f"{math.floor(1e4 * comparison.confidence + 1e-6) / 100:g}%"
     adjusted = "" if confidence == "95%" else ", to allow for their number"
@@ -35,15 +35,16 @@ def findings(comparison: Comparison) -> list[str]:
     if found := [_placed(group, text, comparison) for group in comparison.groups for text in group.findings]:
         return found
     if not any(entry.differences for entry in comparison.entries):
-        lacking = "no clip has a partner" if comparison.methods else "there is no other method, and no real footage"
-        return [f"Nothing could be compared: {lacking}."]
-    if comparison.methods:
-        return [f"There is too little evidence that any method differs from {comparison.baseline}."]
-    return [f"There is too little evidence that {comparison.baseline} differs from real footage."]
+        lacking = "no other method and no real footage" if comparison.is_against_real else "no pair of clips"
+        return [f"Nothing could be compared: there is {lacking}."]
+    subject = comparison.baseline if comparison.is_against_real else "any method"
+    return [f"There is too little evidence that {subject} differs from {comparison.against}."]
 
 
 def difference_heading(measure: Measure, comparison: Comparison) -> str:
-    return "net worse %" if measure == "levels" else f"vs {comparison.baseline if comparison.methods else 'real'}"
+    return (
+        "net worse %" if measure == "levels" else f"vs {'real' if comparison.is_against_real else comparison.baseline}"
+    )
 
 
 def share_text(share: Estimate | None) -> str:

@@ -75,7 +75,7 @@ def compare(
         comparison = comparison_of(site.out, baseline, cells.strip(), version_of(status))
     except SetupError as error:
         return render("compare.html", comparison=None, error=str(error), **context)
-    if not context["detail"] or not comparison.methods:
+    if not context["detail"] or comparison.is_against_real:
         scales = {m: Scale.of(entry.differences.get(m) for entry in comparison.entries) for m in comparison.measures}
         caveats = [group.caveats for group in comparison.groups] + [entry.caveats for entry in comparison.entries]
         return render("compare_groups.html", comparison=comparison, scales=scales, notes=_numbered(caveats), **context)
