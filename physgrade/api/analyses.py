@@ -26,8 +26,10 @@ def compare(out: AnyPath = "scores", *, baseline: str = BASELINE_METHOD, cells: 
         cells: Only the cells that match one of these globs.
 
     Example:
-        >>> for row in physgrade.compare("scores").methods:
-        ...     print(row.method, row.overall.conclusion)
+        >>> comparison = physgrade.compare("scores")
+        >>> [(entry.name, entry.conclusion) for entry in comparison.groups[0].entries]
+        >>> comparison.found_worse  # what --fail-on-worse asks
+        >>> comparison.plot("figure.pdf")
     """
     return compare_stored(OutputFolder(Path(out)), baseline, as_globs(cells))
 
