@@ -100,7 +100,3 @@ def lost_tables(cell: str) -> SetupError:
     return SetupError(
         f"What {cell} was scored from is gone from the output folder, or damaged. Run `physgrade score --force` first."
     )
-
-
-def notes_on(status: Status) -> list[str]:
-    return status.notes

@@ -123,3 +123,6 @@ def _log(text: str) -> None:
 def _log_run(record: "RunRecord") -> None:
     pushed = f" Pushed {record.push.revision}." if record.push and record.push.revision and record.push.n_files else ""
     _log(f"Run {record.id} ({record.trigger}) {record.outcome}: {record.counts_text}.{pushed} {record.trouble or ''}")
+    for found in record.regressions:
+        if found.run == record.id:
+            _log(found.lines[0])

@@ -93,7 +93,7 @@ def _say_finding(finding: "Finding", status: "Status", out: "OutputFolder") -> N
     if finding.remedy == "push" and status.publication:
         say(f"  To publish, run: {command('score', out)} {status.publication.destination.flags}")
     elif finding.code == "missing":
-        say(f"  To drop their scores, run: {command('forget', out, '*', *status.push_flags)}")
+        say(f"  To drop their scores, run: {command('forget', out, '*', *status.forget_flags)}")
     elif finding.remedy or cells:
         lead = "Mend the cause, then run" if finding.kind == "failed" else "To bring it up to date, run"
         say(f"  {lead}: {command('score', out, *status.push_flags)}")

@@ -91,6 +91,14 @@ class Site:
         publication = self._status and self._status.publication
         return self._command("score", *shlex.split(publication.destination.flags) if publication else ["--push"])
 
+    def forget_command(self, cell: str) -> str:
+        return self._command("forget", _as_argument(cell), *(self._status.forget_flags if self._status else []))
+
+    @property
+    def forgets_at(self) -> Destination | None:
+        """Where the Forget button deletes published scores too."""
+        return self.pushes_to if self.serves_the_target and self._status and self._status.forget_flags else None
+
     def _command(self, name: str, *words: str) -> str:
         """With the whole path, since the reader's shell may be anywhere."""
         return shlex.join(["physgrade", name, "--out", str(self.out.root), *words])

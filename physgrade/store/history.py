@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from physgrade.errors import SetupError
-from physgrade.sources.ledger import Ledger
 from physgrade.store.files import write_atomically
 from physgrade.store.output import CELLS, CLIPS, MANIFEST, OutputFolder, read_model
 from physgrade.store.records import CellRecord, RunRecord, now
@@ -94,6 +93,8 @@ def prune(out: OutputFolder) -> None:
     # Reading every record is the slow part, and one run in ten is often enough to bound the disk.
     if ids[0] % 10:
         return
+    from physgrade.sources.ledger import Ledger  # It loads numpy, which `status` and `show` do without.
+
     wanted: set[str | None] = {*Ledger(out).table_keys}  # A cell that failed or was left out has tables too.
     for record in runs(out):
         wanted.update(record.catalog.values())

@@ -3,6 +3,7 @@
 Whether a cell's scores are current, and why not, is decided and worded here for every command and page.
 """
 
+import re
 import shlex
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -24,7 +25,7 @@ Setback = Literal["failed", "missing", "stale", "scoring"]
 
 _TIME_TO_START = timedelta(minutes=15)
 # A run's warnings about these go out of date. Whether they still hold is worked out afresh.
-_PASSING_WARNINGS = ("The last valid thresholds were used.", "The push of run ")
+_PASSING_WARNING = re.compile(r"The last valid thresholds were used|The push of run|.* not published\. To publish")
 
 
 def setback(cell: CellRecord) -> Setback | None:
@@ -103,13 +104,18 @@ class Status:
     @property
     def warnings(self) -> list[str]:
         """Those of the last run that still hold."""
-        return [warning for warning in self.run.warnings if not warning.startswith(_PASSING_WARNINGS)]
+        return [warning for warning in self.run.warnings if not _PASSING_WARNING.match(warning)]
 
     @property
     def push_flags(self) -> list[str]:
         """What a command needs to repeat the last run's push, or an earlier one that is still owed."""
         was_pushing = self.run.destination or self.run.push or self.run.failed_push
         return shlex.split(self.publication.destination.flags) if self.publication and was_pushing else []
+
+    @property
+    def forget_flags(self) -> list[str]:
+        """What `physgrade forget` needs to drop a cell from the target too, if a push has ever reached it."""
+        return ["--push"] if self.publication and self.publication.revision else []
 
     @property
     def notes(self) -> list[str]:

@@ -4,7 +4,9 @@ import re
 import shlex
 import shutil
 
+from filelock import FileLock
 from playwright.sync_api import expect
+from prefect.client.schemas.filters import DeploymentFilter
 
 from tests.monitor.folders import SPIKY, cut_short, spiky, steady
 from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
@@ -14,7 +16,7 @@ def square(page, cell):
     return page.locator(f'[id="square-{cell}"]')
 
 
-def test_a_failed_cell_is_cleared_by_repair_and_retry(page, source, scored, served):
+def test_a_failed_cell_is_cleared_by_repair_and_retry(page, source, scored, served, prefect_client):
     repair = cut_short(source, SVG1)
     service = served(source, "--out", scored, "--workers", 1)
     page.goto(service.monitor_url)
@@ -25,12 +27,19 @@ def test_a_failed_cell_is_cleared_by_repair_and_retry(page, source, scored, serv
     expect(square(page, SVG1)).to_contain_text("failed")
 
     repair()
-    failed.get_by_role("button", name="Retry").click()
+    page.get_by_label("Filter").fill("SVG1, dense")
+    with FileLock(scored / ".physgrade" / "lock"):  # The first run cannot begin before the second press.
+        for _ in range(2):
+            with page.expect_navigation():
+                failed.get_by_role("button", name="Retry").click()
+    expect(page.get_by_label("Filter")).to_have_value("SVG1, dense")
     expect(page.locator(".summary")).to_contain_text("Run 3, retry")
     expect(page.locator(".summary")).to_contain_text("Every cell is up to date")
     expect(page.locator("#attention")).to_have_count(0)
     expect(page.get_by_text("The run was requested")).to_have_count(0)
     expect(square(page, SVG1)).to_have_text("67%")
+    deployment = prefect_client.read_deployment_by_name(service.retry_deployment)
+    assert len(prefect_client.read_flow_runs(deployment_filter=DeploymentFilter(id={"any_": [deployment.id]}))) == 1
 
 
 def test_the_grid_works_from_the_keyboard_and_its_filter_has_a_link(page, scored, monitor):

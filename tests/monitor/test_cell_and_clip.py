@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
+from physgrade.cli.show import show
 from physgrade.figures import Ladders
 from physgrade.monitor.charts import chart_of
 from physgrade.monitor.traces import ClipTraces, Footage, Series, traces_of
@@ -17,7 +18,7 @@ from physgrade.store.clips import StoredCell
 from physgrade.store.history import latest_run, record_path
 from physgrade.store.output import OutputFolder, scored_path
 from tests.monitor.folders import SPIKY, SPIKY_PAGE, add_run, put_video, real_clips, spiky, steady, text_of
-from tests.trees import DENSE, SVG1, jsonl, run_flow, write_folder
+from tests.trees import DENSE, PISA, SVG1, jsonl, run_flow, write_folder
 
 SENTENCE = (
     "The verdict is broken (level 5 of 5). "
@@ -166,7 +167,7 @@ def test_kiva_series_are_drawn_as_they_were_scored(tmp_path, out, tuned):
 
 def test_frames_are_counted_in_the_video_when_the_scorer_skipped_some(source, scored):
     write_folder(source, SVG1, "pred", [spiky(video=SPIKY, clip={"fps": 5.0, "n_frames": 30, "stride": 3})])
-    run_flow(None, scored)
+    run_flow(None, scored, replace=True)
     footage = traces_of(stored(scored), SPIKY).generated
     jerk = footage.series[JERK.name]
     assert jerk.frames[jerk.values.argmax()] == stored(scored).reading(SPIKY).row["violations"][0]["peak_frame"] == 51
@@ -203,3 +204,28 @@ def test_videos_are_found_in_a_part_of_the_tree_and_a_loose_one_is_marked(source
     assert (part.url, part.note) == (SPIKY.replace("svg1", "/videos"), None)
     put_video(tmp_path / "loose" / "episode_000002" / "pred_all_views.mp4")
     assert "Check that it is this method's video" in find_video(str(tmp_path / "loose"), None, SVG1, SPIKY).note
+
+
+def test_the_flagged_share_is_on_the_grid_the_cell_the_clip_and_in_show(scored, visit, tmp_path, capsys):
+    assert 'id="measures"' not in visit("/").text  # There is too little real footage to fit a cut.
+    (file := tmp_path / "cuts.toml").write_text("[segments]\ncuts = { jerk = 50, rigidity = 9 }")
+    run_flow(None, scored, thresholds=file)
+    assert re.search(r"Share of segments that are flagged.* 12% 0% 0% 17% ", text_of(visit("/?share=flagged")))
+    assert "Flagged segments 17% real footage 12%; above jerk 50 m/s³ or rigidity 9 mm" in text_of(
+        visit(f"/cells/{SVG1}")
+    )
+    assert re.findall(r'class="segment" href="#loop=(.*?)"', visit(SPIKY_PAGE).text) == ["16-29"]
+    show(SPIKY, out=scored)
+    assert "50% of its segments, against 12% of real footage's.\nThe flagged segments are frames 16-29." in (
+        capsys.readouterr().out
+    )
+
+
+def test_axes_that_the_scorer_never_measures_are_named_once(source, scored, visit, capsys):
+    for cell, role in ((DENSE, "gt"), (DENSE, "pred"), (PISA, "pred"), (SVG1, "pred")):
+        write_folder(source, cell, role, [steady(joint_limit=None)] * 4)
+    run_flow(None, scored)
+    show(SPIKY, out=scored)
+    for text in (capsys.readouterr().out, *(text_of(visit(path)) for path in ("/", f"/cells/{SVG1}", SPIKY_PAGE))):
+        assert text.count("joint_limit") == 1
+        assert "†" not in text

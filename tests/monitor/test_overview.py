@@ -1,4 +1,5 @@
 import html
+import json
 import re
 import shlex
 import shutil
@@ -7,13 +8,16 @@ from datetime import timedelta
 import pytest
 from filelock import FileLock
 
+from physgrade.cli.status import status
 from physgrade.errors import TransientError
 from physgrade.monitor.briefs import recent_days
 from physgrade.monitor.filtering import fitting
+from physgrade.store.history import latest_run
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import Push, now
+from physgrade.store.regressions import Regression
 from physgrade.store.service import ServiceRecord, service_lock
-from tests.monitor.folders import add_run, cut_short, steady, text_of
+from tests.monitor.folders import SPIKY, SPIKY_PAGE, add_run, cut_short, steady, text_of
 from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
 
 
@@ -201,3 +205,44 @@ def test_a_run_that_failed_as_a_whole_gives_its_cause(scored, visit):
     assert headline(visit("/")) == ("failed", "Run 2 failed")
     for path in ("/", "/runs", "/runs/2"):
         assert "The Hub does not answer." in text_of(visit(path))
+
+
+def test_a_regression_is_the_headline_and_leads_to_its_worst_clips(scored, visit, capsys):
+    found = Regression(
+        cell=SVG1,
+        run=2,
+        n_pairs=12,
+        measures=[{"measure": "severe", "before": 0, "after": 1, "p_holm": 0.001}],
+        worst_clips=[{"video": SPIKY, "before": 1, "after": 5}],
+    )
+    add_run(scored, regressions=[found])
+    assert headline(visit("/")) == ("worse", "1 cell got worse")
+    for path in ("/", "/runs/2", f"/cells/{SVG1}"):
+        assert "the severe share went from 0.0% to 100.0%" in text_of(page := visit(path)), path
+        assert re.search(f'href="{re.escape(html.escape(SPIKY_PAGE))}">[^<]*</a> <span[^>]*>level 1 to 5', page.text)
+    status(out=scored)
+    assert re.match(f"1 cell got worse.\n.*0.0% to 100.0%.\n +{SPIKY}: level 1 to 5", capsys.readouterr().out)
+    status(out=scored, json=True)
+    assert [finding["code"] for finding in json.loads(capsys.readouterr().out)["findings"]] == ["regression"]
+
+
+def test_a_past_day_shows_the_state_at_its_end(scored):
+    cells = latest_run(OutputFolder(scored)).cells
+    failed = [cell.model_copy(update={"state": "failed", "selected": False}) for cell in cells]
+    for days_ago, changes in (
+        (3, {"id": 1, "cells": failed, "outcome": "failed"}),
+        (3, {"cells": cells[:1] + failed[1:], "outcome": "completed"}),
+        (2, {"cells": failed, "outcome": "failed"}),
+        (2, {"cells": cells, "outcome": "completed"}),
+        (1, {"failed_push": 4}),
+    ):
+        add_run(scored, started=now() - timedelta(days=days_ago), **changes)
+    assert [day.kind for day in recent_days(OutputFolder(scored), "scored")][-4:-1] == ["failed", "scored", "failed"]
+
+
+def test_forgetting_is_refused_by_ui_for_a_cell_in_the_source_and_during_a_run(scored, visit):
+    assert "Run: physgrade forget" in text_of(visit(f"/forget?cell={SVG1}", 409, method="POST"))
+    visit(f"/forget?cell={SVG1}", 409, method="POST", retry=print)
+    with FileLock(scored / ".physgrade" / "lock"):
+        assert "A run is using the folder" in text_of(visit(f"/forget?cell={SVG1}", 409, method="POST", retry=print))
+    assert (scored / SVG1).exists()

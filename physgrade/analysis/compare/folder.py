@@ -9,7 +9,7 @@ from physgrade.analysis.compare.choice import Choice
 from physgrade.analysis.compare.comparison import Comparison, Signature
 from physgrade.analysis.compare.groups import groups_of
 from physgrade.analysis.compare.rows import rows_of
-from physgrade.analysis.stored import current_cells, notes_on
+from physgrade.analysis.stored import current_cells
 from physgrade.scoring.names import BASELINE_METHOD
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import RunRecord
@@ -24,7 +24,7 @@ def compare_stored(
     missing = {record.cell for record in status.cells if record.state == "missing"}
     choice = Choice.of({name: cell for name, cell in known.items() if name not in missing}, baseline, cells)
     compared = [cell for name in sorted([*choice.baseline_cells, *choice.pairs]) if (cell := known[name])]
-    notes = notes_on(status) + wording.absent_axes_notes([cell.row for cell in compared])
+    notes = status.notes + wording.absent_axes_notes([cell.row for cell in compared])
     if missing:
         notes.append(f"Left out as missing from the source: {wording.counted(len(missing), 'cell')}.")
     methods, cell_rows = rows_of(choice) if with_details else ([], [])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from physgrade.analysis.cells import ScoredCell
-from physgrade.analysis.stored import CLIP_COLUMNS, current_cells, lost_tables, notes_on, scored_cell
+from physgrade.analysis.stored import CLIP_COLUMNS, current_cells, lost_tables, scored_cell
 from physgrade.analysis.whatif.effects import WhatIf, what_if
 from physgrade.errors import InputError
 from physgrade.scoring.cell import Scores
@@ -22,7 +22,7 @@ from physgrade.wording import counted
 def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str = BASELINE_METHOD) -> WhatIf:
     status, old = current_cells(out)
     tables = TableCache(out.tables)
-    new, notes = dict(old), notes_on(status)
+    new, notes = dict(old), status.notes
     set_back, outdated = [], []
     last: Scores | None = None
     # Cells that share a ground truth come in a row, so that it is read and judged once.

@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 
 from physgrade.monitor.rendering import link
 from physgrade.monitor.site import ThisSite
+from physgrade.publish.forgetting import forget
 
 router = APIRouter()
 
@@ -19,6 +20,18 @@ def retry(site: ThisSite, request: Request, cell: str | None = None) -> Response
     site.retry([] if cell is None else [site.cell(cell)[1].cell])
     status = site.status()
     return _back(request, retried_after=status.run.id if status else 0)
+
+
+@router.post("/forget")
+def forget_cell(site: ThisSite, request: Request, cell: str) -> Response:
+    def refuse_to_wait() -> None:
+        raise HTTPException(409, "A run is using the folder. Forget the cell once it has ended.")
+
+    if site.retry is None:
+        raise HTTPException(409, f"`physgrade ui` only reads. Run: `{site.forget_command(cell)}`")
+    forget(site.out, [site.cell(cell)[1].cell], site.forgets_at, on_wait=refuse_to_wait)
+    # The cell's own pages are gone now.
+    return _back(request) if urlsplit(request.headers.get("referer", "")).path == "/" else RedirectResponse("/", 303)
 
 
 def _back(request: Request, **more: object) -> Response:
