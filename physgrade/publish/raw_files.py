@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS
 from physgrade.sources.cells import CellInputs
 from physgrade.sources.inputs import UNREAD, Listing, RawRun
+from physgrade.sources.layout import place_of
 from physgrade.store.files import hash_of
 from physgrade.store.records import StoredScores
 
@@ -42,7 +43,9 @@ class RawFiles:
             runs = tuple(listing.runs[run] for run in dict.fromkeys(part.run for part in cells[cell].parts))
             return CellFiles(cells[cell].table, cells[cell].gt_table, runs)
 
-        return cls({cell: files_of(cell) for cell in cells}, listing.is_whole)
+        # Outside a tree, only its records tell which cells a run holds, and those of a failed one may be unread.
+        may_hide_cells = any(cell.error and not place_of(cell.generated.run).is_in_tree for cell in cells.values())
+        return cls({cell: files_of(cell) for cell in cells}, listing.is_whole and not may_hide_cells)
 
     def cells_touched_by(self, changed_runs: Collection[str]) -> set[str]:
         """Those that are made from one of these runs, or would take their ground truth from it."""

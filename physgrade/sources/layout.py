@@ -10,6 +10,7 @@ _SIDES: dict[str, Side] = {GENERATED: GENERATED, REAL: REAL}
 _OTHER_SIDE = {GENERATED: REAL, REAL: GENERATED}
 # The dataset's own splits come first, since a method's name may hold a dot.
 _SWEEP_NAMES = (re.compile(r"(.+?)\.((?:non_)?makovian\..+)"), re.compile(r"([^.]+)\.([^.]+\..+)"))
+_SCORERS_FOLDERS = ("out", "scores")  # It writes `out/NAME` and `scores/NAME/diffusion`, of which NAME names the cell.
 GIVEN_GT = "--gt"  # the name of the run that this flag points to, wherever it lies
 _UNNAMED = "run"  # the cell of files at the very root of a Hub source
 
@@ -35,7 +36,7 @@ def place_of(run: str) -> Place:
     if side := _SIDES.get(name):
         cell = "/".join(above)
         return Place(
-            cell or (REAL if side == REAL else _UNNAMED),
+            REAL if side == REAL and cell in ("", *_SCORERS_FOLDERS) else cell or _UNNAMED,
             side,
             is_nested=True,
             is_in_tree=bool(parts_of(cell)["split"]),
@@ -51,5 +52,5 @@ def place_of(run: str) -> Place:
                 lender = f"{root}{REAL}/{BASELINE_METHOD}.{rest}"
                 return Place(f"{method}/{rest}", side, twin=twin, lender=lender, method=method, series=root + rest)
         return Place(root + name, side, twin=twin, lender=f"{root}{REAL}/{under_method(name, BASELINE_METHOD)}")
-    # The scorer's own `out/NAME` and `scores/NAME/diffusion`.
-    return Place(re.sub(r"^(?:out|scores)/|/diffusion$", "", run) or _UNNAMED)
+    cell = run.partition("/")[2] if above and above[0] in _SCORERS_FOLDERS else run
+    return Place(cell.removesuffix("/diffusion") or _UNNAMED)

@@ -39,7 +39,8 @@ def relevant_runs(
             lacking.add(setup_of(place.cell) if place.is_in_tree else None)
     # Ground truth that is not in its usual place may be in any run of real footage, or in one file with the baseline.
     for run, place in places.items() if lacking else ():
-        may_lend = place.side != GENERATED or parts_of(place.cell)["method"] == BASELINE_METHOD
+        is_baseline_alone = parts_of(place.cell)["method"] == BASELINE_METHOD and place.twin not in places
+        may_lend = place.side != GENERATED or is_baseline_alone
         if may_lend and (None in lacking or not place.is_in_tree or setup_of(place.cell) in lacking):
             needed.add(run)
     return needed

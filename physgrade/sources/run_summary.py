@@ -62,7 +62,7 @@ class RunSummary:
             raise InputError(f"{name} is not valid JSON ({error}). Write or upload the file again.") from None
         if not isinstance(content, dict):
             return cls()
-        texts = {key: value for key, value in content.items() if isinstance(value, str) and value}
+        texts = {key: value.strip() for key, value in content.items() if isinstance(value, str) and value.strip()}
         checksum = texts.get("checkpoint_sha256", "").lower()
         weights = tidy(texts.get("checkpoint") or texts.get("model", ""))
         reader = Reader(

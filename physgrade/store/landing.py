@@ -40,6 +40,10 @@ def put_results_in_place(
         clips_table({cell: result.clips for cell, result in scored.items()}),
         real_clips_table(result.real_clips for result in scored.values()),
     ).with_states(record.cells)
+    # A cell that failed without ever being scored leaves the record when it leaves the source.
+    listed = {cell.cell for cell in record.cells}
+    if gone := [cell for cell, row in catalog.cells.items() if cell not in listed and not row["signature"]]:
+        catalog = catalog.without(gone)
     intact = {name: content for name, content in stored.items() if content}
     files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()
 

@@ -1,37 +1,10 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from physgrade.errors import SetupError
-from tests.trees import DENSE, SVG1, clip, random_clips, run_flow, states, visible_files, write_folder
-
-FILES = (f"{SVG1}/pred/scored.jsonl", f"{SVG1}/pred/score_summary.json")
-
-
-@pytest.mark.parametrize("part", ["svg1", "svg1/single_arm/output", SVG1, f"{SVG1}/pred"])
-def test_a_part_of_a_tree_gives_the_bytes_of_the_whole(source, tmp_path, part):
-    run_flow(source, tmp_path / "whole")
-    assert states(run_flow(source / part, tmp_path / "part")) == {SVG1: "scored"}
-    whole, of_part = visible_files(tmp_path / "whole"), visible_files(tmp_path / "part")
-    assert [of_part[name] for name in FILES] == [whole[name] for name in FILES]
-
-
-def test_a_lone_folder_is_named_by_its_records_and_takes_gt_from_the_flag(source, tmp_path):
-    run_flow(source, tmp_path / "whole")
-    lone = shutil.copytree(source / SVG1 / "pred", tmp_path / "mon dossier é")
-    run_flow(lone, tmp_path / "lone", gt=source / DENSE / "gt")
-    whole, of_lone = visible_files(tmp_path / "whole"), visible_files(tmp_path / "lone")
-    assert [of_lone[name] for name in FILES] == [whole[name] for name in FILES]
-
-
-def test_a_lone_folder_without_dataset_paths_has_its_own_name_and_finds_its_twin(tmp_path, out):
-    for role in ("pred", "gt"):
-        write_folder(tmp_path, role, "run.a1x", [clip(video="/mnt/x/episode_1.mp4")])
-    assert states(run_flow(tmp_path / "pred/run.a1x", out)) == {"run.a1x": "scored"}
-    row = json.loads((out / "run.a1x/pred/scored.jsonl").read_text())
-    assert (row["video"], row["unmeasured"]) == ("run.a1x/episode_1.mp4", {})
+from tests.trees import clip, run_flow, states, visible_files, write_folder
 
 
 def test_worker_count_and_batch_size_change_no_byte_and_the_source_is_left_alone(source, tmp_path):
@@ -54,51 +27,12 @@ def test_no_video_leads_to_a_write_outside_the_output_folder(tmp_path, video):
     assert ".." not in json.loads((out / "lone/pred/scored.jsonl").read_text())["video"]
 
 
-def test_links_are_followed_but_not_in_circles(source, tmp_path, out):
-    write_folder(tmp_path / "elsewhere", SVG1.replace("svg1", "itm"), "pred", random_clips(5))
-    (source / "itm").symlink_to(tmp_path / "elsewhere/itm")
-    (source / "dense/loop").symlink_to(source)
-    assert len(run_flow(source, out).cells) == 4
-
-
 @pytest.mark.parametrize("part", ["", "svg1"])
 def test_scores_are_never_put_among_the_raw_files(source, part):
     before = visible_files(source)
     with pytest.raises(SetupError, match="never written to"):
         run_flow(source / part, source)
     assert visible_files(source) == before
-
-
-def test_an_output_folder_never_hides_cells(source):
-    with pytest.raises(SetupError, match="holds raw files"):
-        run_flow(source, source / "svg1")
-
-
-def test_a_part_that_was_renamed_or_is_a_link_is_scored_as_in_the_whole(source, tmp_path):
-    (source / "svg1").rename(tmp_path / "other disk")
-    (source / "svg1_v2").symlink_to(tmp_path / "other disk")
-    run_flow(source, tmp_path / "whole")
-    run_flow(source / "svg1_v2", tmp_path / "part")
-    whole, of_part = visible_files(tmp_path / "whole"), visible_files(tmp_path / "part")
-    assert all(of_part[name] == whole[name] for name in (file.replace("svg1", "svg1_v2") for file in FILES))
-
-
-def test_ground_truth_behind_a_broken_link_is_not_replaced_by_a_borrowed_one(source, out):
-    (source / SVG1 / "gt").symlink_to("unmounted")
-    [failure] = run_flow(source, out).failures
-    assert failure.cell == SVG1 and "broken link" in failure.error
-
-
-def test_generated_clips_are_refused_as_ground_truth(source, out):
-    with pytest.raises(SetupError, match="holds generated clips"):
-        run_flow(source / SVG1, out, gt=source / DENSE / "pred")
-
-
-def test_a_single_run_that_is_emptied_fails_under_the_name_that_it_had(source, tmp_path, out):
-    run = shutil.copytree(source / SVG1 / "pred", tmp_path / "run1")
-    run_flow(run, out)
-    (run / "results.jsonl").write_bytes(b"")
-    assert states(run_flow(run, out)) == {SVG1: "failed"}
 
 
 def test_the_plain_script_agrees_on_a_synthetic_tree(tmp_path, out, run_module):

@@ -8,6 +8,7 @@ import numpy as np
 from physgrade.planning import Selection
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.records import scored_lines
+from physgrade.scoring.summary import summarise
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.sources.folder import FolderSource
 from physgrade.sources.parsing import read_run
@@ -70,6 +71,11 @@ class Reading:
         assert not inputs.error
         real = cache.load(inputs.real.key) if inputs.real else None
         return Scores.of(cache.load(inputs.generated.key), real, ThresholdsFile.parse("").base)
+
+    def files(self, cell):
+        """The content of its scored.jsonl and score_summary.json."""
+        lines = scored_lines(scores := self.scores(cell))
+        return lines, summarise(scores, lines)
 
     @property
     def lines(self):

@@ -87,7 +87,7 @@ def test_trace_files_with_both_sides_are_split_too(source, tmp_path, out):
     assert Reading(run, out).lines == {DENSE: Reading(source, tmp_path / "tree").lines[DENSE]}
 
 
-@pytest.mark.parametrize("real", ["out/dense", "gt", "out/real"])
+@pytest.mark.parametrize("real", ["out/dense", "gt", "out/gt", "out/real"])
 def test_runs_that_name_no_cell_are_named_by_their_folders_and_still_borrow(tmp_path, out, real):
     made = {"out/dense": moved(OF_DENSE, "/v/dense"), "scores/mine/diffusion": moved(OF_SVG1, "/v/mine")}
     made[real] = made.get(real, []) + moved(REAL, "/v/real")
