@@ -15,12 +15,12 @@ Out = Annotated[Path, Parameter(help="The output folder.")]
 Json = Annotated[bool, Parameter(help="Print JSON, for programs.")]
 Verbose = Annotated[bool, Parameter(help="Show Prefect's own logs.")]
 Port = Annotated[int, Parameter(help="The monitor's port on 127.0.0.1; 0 takes a free one.")]
-Videos = Annotated[str | None, Parameter(help="The folder or Hub dataset with the videos. Left out, it is the source.")]
+Videos = Annotated[str | None, Parameter(help="The folder, dataset or bucket with the videos. Left out, the source.")]
 Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
 Source = Annotated[
     str | None,
     Parameter(
-        help="A folder, or a Hub dataset as owner/name. "
+        help="A folder, a Hub dataset as owner/name, or a bucket as hf://buckets/owner/name[/prefix]. "
         "Left out, it is the one that --out remembers, or else doanh25032004/video_gen_physics."
     ),
 ]
