@@ -22,8 +22,9 @@ NOISY = [clip(jerk=10.0, rigidity=float(mm)) for mm in range(1, 41)]
 
 
 def sweep(folder, seed, methods, thresholds=None):
-    for run in runs_of(folder / "sweep", seed=seed, clips=0.2, nested=True):
-        if run[2] in methods:
+    for run in runs_of(folder / "sweep", seed=seed, clips=0.35, nested=True):
+        _, _, method, _, split, *_ = run
+        if method in methods and split == "makovian":
             write_run(run)
     run_flow(folder / "sweep", folder / "scores", thresholds=thresholds)
     return OutputFolder(folder / "scores")

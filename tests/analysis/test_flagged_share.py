@@ -7,12 +7,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import physgrade
+from benchmarks.make_sweep import runs_of, write_run
 from physgrade.analysis.stored import current_cells
 from physgrade.store.output import OutputFolder
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, visible_files, write_folder
 
 FROZEN = Path(__file__).parents[2] / "examples/kiva-frozen.toml"
-REAL = Path(__file__).parents[3] / "shared/data/real-a1x"
+REAL = Path(__file__).parents[3] / "shared/data/real-sweep"
 RIGIDITY_CUT = "segments]\ncuts = { rigidity = 3 }"
 
 
@@ -85,6 +86,15 @@ def test_a_clip_that_moves_because_other_axes_count_is_put_down_to_the_threshold
         (1, ("thresholds",), 0)
     }
     assert [sum(row[1:]) for row in found.gt_levels.table] == [0] * 5
+
+
+def test_the_plain_script_agrees_on_a_synthetic_sweep(tmp_path, run_module):
+    for run in runs_of(tmp_path / "sweep", methods=2, clips=0.05):
+        write_run(run)
+    run_flow(tmp_path / "sweep", tmp_path / "scores")
+    assert "12 of 12 cells agree" in run_module(
+        "benchmarks.plain_flagged", tmp_path / "sweep", "--check", tmp_path / "scores"
+    )
 
 
 @pytest.mark.skipif(not REAL.exists(), reason="the real records are not in the repository")

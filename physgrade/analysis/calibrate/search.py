@@ -15,6 +15,8 @@ from physgrade.scoring.table import Bools, Floats, Ints
 SCALES = np.unique([float(f"{scale:.3g}") for scale in np.logspace(-2, 2, 1001)])
 UNCHANGED = int(np.searchsorted(SCALES, 1))
 _MOST_ROUNDS = 20
+_NEARBY_PLACES = 25
+_FEW_ERRORS = 4  # A place with this many more than the best has about a third of its weight.
 _STANDARD_ERRORS = 2  # by which moving an axis must beat leaving it
 
 
@@ -51,6 +53,8 @@ class Questions:
             cost = self._errors(simpler) - self._errors(choice)
             if cost.sum() <= _STANDARD_ERRORS * np.sqrt((cost**2).sum()):
                 choice, free = simpler, others
+        for axis in free:
+            choice[axis] = self._steadied(axis, choice)
         return choice
 
     def _says_yes(self, choice: Ints) -> Bools:
@@ -70,11 +74,21 @@ class Questions:
                 break
         return choice
 
-    def _best_place(self, axis: int, choice: Ints) -> int:
-        """Of equally good places, the nearest to the present scale."""
+    def _errors_by_place(self, axis: int, choice: Ints) -> Floats:
+        """Up to a constant, with the other axes where they are."""
         is_open = ~np.delete(self._says_yes(choice), axis, axis=0).any(axis=0)
         # Passing a question's reach turns its answer to no, which makes an error or mends one.
         steps = np.bincount(self.reach[axis][is_open], np.where(self.truth[is_open], 1, -1), len(SCALES))
-        errors = np.cumsum(steps)[: self.highest[axis] + 1]
+        return np.cumsum(steps, dtype=np.float64)[: self.highest[axis] + 1]
+
+    def _steadied(self, axis: int, choice: Ints) -> int:
+        """The mean of the good places nearby. Under noisy ratings, which of them is the very best is luck."""
+        errors = self._errors_by_place(axis, choice)
+        places = np.flatnonzero(np.abs(np.arange(len(errors)) - choice[axis]) <= _NEARBY_PLACES)
+        return round(float(np.average(places, weights=np.exp((errors[places].min() - errors[places]) / _FEW_ERRORS))))
+
+    def _best_place(self, axis: int, choice: Ints) -> int:
+        """Of equally good places, the nearest to the present scale."""
+        errors = self._errors_by_place(axis, choice)
         best = np.flatnonzero(errors == errors.min())
         return int(best[np.abs(best - UNCHANGED).argmin()])
