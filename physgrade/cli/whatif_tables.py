@@ -9,7 +9,9 @@ from physgrade.cli.change_tables import arrow, cells_table, first_of
 from physgrade.cli.documents import Footnotes, Table, plain
 from physgrade.cli.report import MOST_ROWS
 from physgrade.scoring.axes import LEVELS, SEVERE, VERDICTS
-from physgrade.wording import CALIBRATE, counted, p_text, share
+from physgrade.wording import counted, p_text, share
+
+_CALIBRATE = "To fit the thresholds to the pose reader, run: physgrade calibrate"
 
 
 def text_of(found: WhatIf, baseline: str) -> str:
@@ -37,7 +39,7 @@ def text_of(found: WhatIf, baseline: str) -> str:
         f"Thresholds {found.thresholds} would rescore {counted(len(found.cells), 'cell')}. {flips}",
         "; ".join(f"{name}: {old:,} -> {new:,}" for name, (old, new) in totals.items()) + ".",
         *(f"Unreliable axes: {change}, in {counted(count, 'cell')}." for change, count in unreliable.items()),
-        *([CALIBRATE] if any(then for _, then in found.unreliable_axes.values()) else []),
+        *([_CALIBRATE] if any(then for _, then in found.unreliable_axes.values()) else []),
         *found.notes,
         "Nothing was written.",
     ]

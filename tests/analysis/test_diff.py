@@ -20,8 +20,8 @@ def folder(tmp_path_factory):
     """Run 2 changes inputs, 3 the band, 4 the thresholds along with one clip, and 5 nothing."""
     root = tmp_path_factory.mktemp("diff")
     scored(root, {DENSE: at_levels(1, 2, 3), SVG1: at_levels(1, 2, 3)})
-    scored(root, {SVG1: at_levels(5, 2, 0), PISA: at_levels(1)})
-    scored(root, {DENSE: at_levels(1, 2, 3)}, real=[clip(jerk=4.0)])
+    scored(root, {SVG1: at_levels(5, 2, 0), PISA: at_levels(1)}, replace=True)
+    scored(root, {DENSE: at_levels(1, 2, 3)}, real=[clip(jerk=4.0)] * 3)
     scored(root, {SVG1: [clip(rigidity=50.0, teleport=0.5), *at_levels(2, 0)]}, thresholds=TUNED)
     return scored(root, {}, thresholds=TUNED)
 
