@@ -6,7 +6,7 @@ from pathlib import Path
 from physgrade.errors import SetupError
 from physgrade.hub.client import HubRepo
 from physgrade.publish.access import writable_branch
-from physgrade.publish.branch import Branch, Tip
+from physgrade.publish.branch import Tip
 from physgrade.publish.errors import NothingToForgetError
 from physgrade.publish.ownership import own_files
 from physgrade.publish.provenance import Origin

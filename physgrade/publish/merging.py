@@ -12,6 +12,7 @@ OLD_REVISION = "the source has newer raw files than those that were read"
 OTHER_RAW_FILES = "the target holds other raw files than those that were read"
 OTHER_SOURCE = "the published scores were made from other raw files, which may be newer"
 SUPERSEDED = "another copy of the source has since changed or removed those raw files"
+MUCH_LESS = "over a tenth of the published clips, or their ground truth, would be lost"
 _GONE = "it is no longer in the source."
 
 
@@ -23,7 +24,8 @@ class Ours:
     thresholds: str = ""  # the hash of the values that it should be scored with
     is_in_source: bool = False
     is_gone: bool = False  # the source was seen whole and as it is now, without the cell
-    raw: str | None = None  # the key of its raw files as they were read; None if they could not be
+    runs: frozenset[str] = frozenset()  # the keys of the folders of raw files that it is made from
+    is_read: bool = False  # without an error, so that those are all of them
     raw_has_changed: bool = False  # since this folder last scored it
     outdated: str | None = None  # why the raw files that were read are not the newest
     is_beside_target: bool = False  # the target holds the very raw files that were read
@@ -42,6 +44,8 @@ class Theirs:
     origin: Origin | None = None
     is_of_our_source: bool = False  # and was there before we read that source, so what we read is at least as new
     is_of_our_inputs: bool = False  # of raw files that this folder has had in common with the target
+    has_lost_a_run: bool = False  # a folder of raw files that they were made from is not in our source as it was
+    has_much_more: bool = False  # than our scores: over a tenth more clips, or ground truth where ours have none
 
     @property
     def signature(self) -> Signature | None:
@@ -80,6 +84,8 @@ def merge(cells: Mapping[str, tuple[Ours, Theirs]], replace: Collection[str] = (
 def _reason_to_hold_back(ours: Ours, theirs: Theirs) -> str | None:
     if ours.outdated:
         return ours.outdated
+    if theirs.has_much_more and not theirs.is_of_our_inputs:  # For its own scores, the folder has checked this.
+        return MUCH_LESS
     if ours.is_beside_target or theirs.is_of_our_source:
         return None
     if theirs.signature and ours.current and theirs.signature.inputs != ours.current.inputs:
@@ -96,12 +102,13 @@ def _is_superseded(ours: Ours, theirs: Theirs) -> bool:
         return False
     if not ours.is_in_source:
         return ours.is_gone and (theirs.is_of_our_source or ours.record is not None)
-    if not theirs.signature or ours.raw is None or theirs.signature.rules != RULES_VERSION:
+    if not theirs.signature or theirs.signature.rules != RULES_VERSION:
         return False  # Keys of raw files cannot be compared across versions of the rules.
-    if theirs.is_of_our_source and theirs.origin and theirs.origin.raw:
+    if theirs.is_of_our_source and theirs.origin and theirs.origin.runs:
+        is_of_the_runs_read = ours.runs == set(theirs.origin.runs)
         if ours.outdated:
-            return ours.outdated == OLD_REVISION and theirs.origin.raw == ours.raw
-        return theirs.origin.raw != ours.raw
+            return ours.outdated == OLD_REVISION and is_of_the_runs_read
+        return theirs.has_lost_a_run or (ours.is_read and not is_of_the_runs_read)
     if not theirs.is_of_our_inputs or ours.outdated or not (ours.record and ours.record.scores):
         return False
     return ours.raw_has_changed or ours.record.scores.signature.inputs != theirs.signature.inputs
@@ -116,7 +123,7 @@ def _mark(cell: str, ours: Ours, theirs: Theirs) -> CellRecord | None:
     if theirs.signature is None:
         return failure
     is_otherwise_made = theirs.signature.thresholds != ours.thresholds or theirs.signature.rules < RULES_VERSION
-    if is_superseded or (is_otherwise_made and theirs.state == "current"):
+    if is_superseded or (is_otherwise_made and theirs.state != "missing"):
         # The cause that someone else has published stays, unless we have one of our own.
         return failure or (None if theirs.state == "stale" else CellRecord(cell=cell, state="reused", stale=True))
     return None

@@ -89,7 +89,7 @@ class Published:
         try:
             return _Manifest.model_validate(self.json(MANIFEST_PATH)).cells
         except ValidationError:
-            return {cell: Entry.model_validate(row) for cell, row in self._tables.cells.items()}
+            return {cell: Entry.model_validate(row) for cell, row in self.tables.cells.items()}
 
     @cached_property
     def signatures(self) -> dict[str, Signature]:
@@ -104,19 +104,19 @@ class Published:
 
     def catalog(self, replaced: Collection[str]) -> Catalog:
         """Refuses if the tables have lost the rows of any cell but those that are about to be `replaced`."""
-        if lost := sorted(self.signatures.keys() - self._tables.cells.keys() - set(replaced)):
+        if lost := sorted(self.signatures.keys() - self.tables.cells.keys() - set(replaced)):
             raise SetupError(
                 f"The tables in {self.repo.name}/{CATALOG_FOLDER} are gone or damaged, and this folder cannot make "
                 f"the rows of {lost[0]}. Restore them from the dataset's history, or push every cell."
             )
-        return self._tables
+        return self.tables
 
     def catalog_files(self, new: Catalog, provenance: Provenance) -> dict[str, Path]:
         """The files that would describe the target's cells after a change.
 
         Equal tables are left alone, since another version of pyarrow would write them in other bytes.
         """
-        old = self._tables
+        old = self.tables
         has_same_rows = new.cells == old.cells and new.clips.equals(old.clips) and new.real_clips.equals(old.real_clips)
         is_same = has_same_rows and len(self.blobs(TABLE_PATHS)) == len(TABLE_PATHS)
         contents = {MANIFEST: new.manifest()} if is_same else new.files()
@@ -124,7 +124,7 @@ class Published:
         return self.staged(by_path | {PROVENANCE: provenance.to_bytes()})
 
     @cached_property
-    def _tables(self) -> Catalog:
+    def tables(self) -> Catalog:
         """Empty if they are damaged."""
         cells, clips, real_clips = (self.content(f"{CATALOG_FOLDER}/{name}") for name in (CELLS, CLIPS, REAL_CLIPS))
         if not real_clips and self.provenance.thresholds:  # Only format 1 has neither.

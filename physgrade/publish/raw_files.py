@@ -9,7 +9,6 @@ from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS
 from physgrade.sources.cells import CellInputs
 from physgrade.sources.inputs import UNREAD, Listing, RawRun
 from physgrade.sources.layout import place_of
-from physgrade.store.files import hash_of
 from physgrade.store.records import StoredScores
 
 if TYPE_CHECKING:
@@ -18,34 +17,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CellFiles:
-    table: str
-    gt_table: str | None
-    runs: tuple[RawRun, ...]
+    inputs: CellInputs
+    runs: tuple[RawRun, ...]  # that of the generated clips comes first
 
     @property
-    def key(self) -> str | None:
-        """None if this machine could not read them, which says nothing of whether they have changed."""
-        is_unread = any(file.key == UNREAD for run in self.runs for file in run.files.values())
-        return None if is_unread else hash_of(self.table, self.gt_table)[:16]
+    def keys(self) -> frozenset[str]:
+        return frozenset(map(_short_key, self.runs))
 
-    def gave(self, scores: StoredScores) -> bool:
-        return (scores.table, scores.gt_table) == (self.table, self.gt_table)
+    def have_changed_since(self, scores: StoredScores) -> bool:
+        """Of a cell that could not be read, only keys of whole runs tell, and the record of its scores has none."""
+        return not self.inputs.error and (scores.table, scores.gt_table) != (self.inputs.table, self.inputs.gt_table)
 
 
 @dataclass(frozen=True)
 class RawFiles:
     cells: Mapping[str, CellFiles]
-    is_whole: bool  # False if a part of the source could not be searched or read, and may hold more cells
+    keys: frozenset[str]  # of all runs
+    is_all_seen: bool  # False if this machine could not search a folder or open a file, which may hold anything
+    is_all_placed: bool  # False if a run was not read, and its folder's name does not say which cells it holds
 
     @classmethod
     def of(cls, listing: Listing, cells: Mapping[str, CellInputs]) -> Self:
-        def files_of(cell: str) -> CellFiles:
-            runs = tuple(listing.runs[run] for run in dict.fromkeys(part.run for part in cells[cell].parts))
-            return CellFiles(cells[cell].table, cells[cell].gt_table, runs)
+        def files_of(inputs: CellInputs) -> CellFiles:
+            return CellFiles(inputs, tuple(listing.runs[run] for run in dict.fromkeys(p.run for p in inputs.parts)))
 
-        # Outside a tree, only its records tell which cells a run holds, and those of a failed one may be unread.
-        may_hide_cells = any(cell.error and not place_of(cell.generated.run).is_in_tree for cell in cells.values())
-        return cls({cell: files_of(cell) for cell in cells}, listing.is_whole and not may_hide_cells)
+        runs = listing.runs.values()
+        failed_runs = {inputs.generated.run for inputs in cells.values() if inputs.generated.error}
+        return cls(
+            cells={cell: files_of(inputs) for cell, inputs in cells.items()},
+            keys=frozenset(map(_short_key, runs)),
+            is_all_seen=listing.is_whole and not any(f.key == UNREAD for run in runs for f in run.files.values()),
+            is_all_placed=all(place_of(run).is_in_tree for run in failed_runs),
+        )
 
     def cells_touched_by(self, changed_runs: Collection[str]) -> set[str]:
         """Those that are made from one of these runs, or would take their ground truth from it."""
@@ -82,4 +85,13 @@ class RawFiles:
         return verdicts
 
     def _places_of(self, cell: str) -> set[str]:
-        return {*(run.name for run in self.cells[cell].runs), *(f"{cell}/{role}" for role in (GENERATED, REAL))}
+        """The folders that the cell is made from, and those that would come before them if they held a run."""
+        files = self.cells[cell]
+        place = place_of(files.runs[0].name)
+        for_ground_truth = [place.twin] if files.inputs.real else [place.twin, place.lender]
+        nested = (f"{cell}/{side}" for side in (GENERATED, REAL))
+        return {*(run.name for run in files.runs), *filter(None, for_ground_truth), *nested}
+
+
+def _short_key(run: RawRun) -> str:
+    return run.key[:16]

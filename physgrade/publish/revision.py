@@ -42,7 +42,7 @@ class Revision:
 
 def revision_of(target: Target, published: Published, known: Publication, results: Results) -> Revision:
     """Raises SetupError if it would replace someone else's files or thresholds."""
-    sides = sides_of(target, published, known, results.record, results.raw)
+    sides = sides_of(target, published, known, results.record, results.raw, results.catalog)
     replaced = {cell.cell for cell in results.record.cells if cell.selected} if target.replace else set()
     merged = merge(sides, replaced)
     if not target.replace:
@@ -87,7 +87,7 @@ def _origins(target: Target, sides: Sides, merged: Merge, replaced: set[str]) ->
         size = (target.published.out.root / scored_path(cell)).stat().st_size
         # Old raw files that were published on purpose do not speak for the source as it is now.
         source = f"{target.source.id}, outdated" if ours.outdated else target.source.id
-        origins[cell] = Origin(source=source, raw=ours.raw, size=size)
+        origins[cell] = Origin(source=source, runs=sorted(ours.runs), size=size)
         # Two copies of one source would otherwise take turns to commit their own names.
         has_same_inputs = theirs.signature and ours.current and theirs.signature.inputs == ours.current.inputs
         old = theirs.origin if has_same_inputs and cell not in replaced else None

@@ -4,14 +4,18 @@ from physgrade.publish.merging import OLD_REVISION, OTHER_RAW_FILES, Ours, Their
 from physgrade.publish.published import Published
 from physgrade.publish.raw_files import RawFiles
 from physgrade.publish.target import Target
+from physgrade.sources.agreement import is_over_a_tenth
 from physgrade.store import history
+from physgrade.store.catalog import Catalog, Row
 from physgrade.store.publications import Publication
 from physgrade.store.records import RunRecord
 
 Sides = dict[str, tuple[Ours, Theirs]]
 
 
-def sides_of(target: Target, published: Published, known: Publication, record: RunRecord, raw: RawFiles) -> Sides:
+def sides_of(
+    target: Target, published: Published, known: Publication, record: RunRecord, raw: RawFiles, catalog: Catalog
+) -> Sides:
     source, ours = target.source, _ours(target, published, record, raw)
     origins, own_inputs = published.provenance.cells, set(known.own_inputs)
     if published.signatures.keys() - origins.keys():
@@ -24,8 +28,14 @@ def sides_of(target: Target, published: Published, known: Publication, record: R
         # A dataset has one history, so without provenance its newest files are still the newest.
         is_same_source = origin.source == source.id if origin else bool(source.dataset and not source.branch)
         was_there_before = entry == target.published.cells.get(cell)
-        has_own_inputs = bool(entry and entry.signature and entry.signature.inputs in own_inputs)
-        return Theirs(entry, origin, is_same_source and was_there_before, has_own_inputs)
+        return Theirs(
+            entry=entry,
+            origin=origin,
+            is_of_our_source=is_same_source and was_there_before,
+            is_of_our_inputs=bool(entry and entry.signature and entry.signature.inputs in own_inputs),
+            has_lost_a_run=bool(origin and raw.is_all_seen and not raw.keys.issuperset(origin.runs)),
+            has_much_more=_has_much_more(published.tables.cells.get(cell, {}), catalog.cells.get(cell, {})),
+        )
 
     return {cell: (ours[cell], theirs(cell)) for cell in ours}
 
@@ -45,11 +55,19 @@ def _ours(target: Target, published: Published, record: RunRecord, raw: RawFiles
             record=records.get(cell),
             thresholds=target.thresholds.for_cell(cell).hash,
             is_in_source=files is not None,
-            is_gone=files is None and raw.is_whole and not changed_runs,
-            raw=files.key if files else None,
-            raw_has_changed=bool(files and scores and not files.gave(scores)),
+            is_gone=files is None and raw.is_all_seen and raw.is_all_placed and not changed_runs,
+            runs=files.keys if files else frozenset(),
+            is_read=bool(files and raw.is_all_seen and raw.is_all_placed and not files.inputs.error),
+            raw_has_changed=bool(files and scores and files.have_changed_since(scores)),
             outdated=outdated,
             is_beside_target=is_beside.get(cell, False),
         )
 
     return {cell: ours(cell) for cell in {*records, *published.cells}}
+
+
+def _has_much_more(theirs: Row, ours: Row) -> bool:
+    if not (theirs.get("signature") and ours.get("signature")):
+        return False
+    has_lost_clips = is_over_a_tenth(theirs["n_clips"] - ours["n_clips"], theirs["n_clips"])
+    return has_lost_clips or bool(theirs["band_source"] and not ours["band_source"])

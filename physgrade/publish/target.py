@@ -71,8 +71,7 @@ class Target:
 
     def hash_of_both_sides(self, record: RunRecord, raw: RawFiles, tip: Tip) -> str:
         cells = [(cell.cell, cell.error, cell.stale, cell.scores and cell.scores.summary_hash) for cell in record.cells]
-        keys = {cell: files.key for cell, files in raw.cells.items()}
-        source = (self.source.id, self.source.revision, raw.is_whole, keys)
+        source = (self.source.id, self.source.revision, raw.is_all_seen, raw.is_all_placed, sorted(raw.keys))
         return hash_of(RULES_VERSION, tip.ref, tip.commit, source, self.thresholds.hash, cells)
 
     @property

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.make_sweep import runs_of, write_run
 from physgrade.errors import SetupError
 from physgrade.store.foreign_files import require_no_foreign_files
 from physgrade.store.output import OutputFolder
@@ -28,7 +29,8 @@ from tests.publish.targets import (
     without,
     write_files,
 )
-from tests.trees import DENSE, PISA, SETUP, SVG1, at_stage, visible_files
+from tests.standin_hub import Faults
+from tests.trees import DENSE, PISA, SETUP, SVG1, at_stage, random_clips, raw_files, visible_files
 
 FORMAT_1 = Path(__file__).parents[1] / "stored/format-1"
 ALL_CURRENT = dict.fromkeys([DENSE, PISA, SVG1], "current")
@@ -172,6 +174,33 @@ def test_a_cell_that_fails_only_here_stays_current_and_one_with_broken_raw_files
     record = push(other)
     assert ([cell.cell for cell in record.failures], record.push.error) == ([PISA, SVG1], None)
     assert published_states(hub) == ALL_CURRENT | {PISA: "stale"} and hub.files()[scored(PISA)] == published
+
+
+def test_an_outage_of_downloads_leaves_the_published_cells_current(hub, out, tmp_path):
+    push(out)
+    hub.set_faults(Faults(errors=[{"status": 503, "kind": "download", "count": 10**6, "skip": 2}]))
+    with at_stage("pushing", lambda: hub.set_faults(Faults())):
+        record = push(tmp_path / "other")
+    assert (len(record.failures), record.push.error, record.push.n_files) == (3, None, 0)
+
+
+def test_a_half_uploaded_cell_does_not_replace_a_whole_one_from_a_fresh_folder(hub, out, tmp_path):
+    push(out)
+    published = hub.files()[scored(SVG1)]
+    hub.edit({f"{SVG1}/pred/{name}": data for name, data in raw_files(random_clips(2, count=3), SVG1).items()})
+    assert "over a tenth" in push(tmp_path / "fresh").warnings[0]
+    assert hub.files()[scored(SVG1)] == published and published_states(hub)[SVG1] == "stale"
+
+
+def test_a_sweep_marks_only_what_has_changed(hub, out, tmp_path):
+    for run in runs_of(sweep := tmp_path / "sweep", methods=2, clips=0.02, nested=False):
+        write_run(run)
+    cells = [cell.cell for cell in push(out, sweep, to=SCORES).cells]
+    assert set(published_states(hub, SCORES).values()) == {"current"}
+    next(sweep.glob("pred/*/results.jsonl")).write_text("{")
+    push(tmp_path / "fresh", sweep, to=SCORES, cells=cells[-1:])
+    assert sorted(published_states(hub, SCORES)[cell] for cell in cells)[:-1] == ["current"] * (len(cells) - 1)
+    assert "missing" not in published_states(hub, SCORES).values()
 
 
 @pytest.mark.parametrize("is_folder", [False, True], ids=["dataset", "folder"])
