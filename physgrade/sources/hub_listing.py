@@ -1,9 +1,8 @@
 """Finding the raw files of a dataset or a bucket, in few requests and with many of them under way at once."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import partial
-
-from pydantic import BaseModel
 
 from physgrade.hub.blob import Blob
 from physgrade.hub.patience import overlapped
@@ -18,10 +17,11 @@ _ENOUGH_TO_OVERLAP = 8
 _WIDE = 50
 
 
-class HubListing(BaseModel):
+@dataclass(frozen=True)
+class HubListing:
     commit: str = ""
-    folders: dict[str, str] = {}  # git's id for each folder that was searched, by path; "" in a bucket
-    files: dict[str, Blob] = {}
+    folders: dict[str, str] = field(default_factory=dict)  # git's id for each searched folder; "" in a bucket
+    files: dict[str, Blob] = field(default_factory=dict)
 
     def at(self, place: HubPlace, commit: str) -> "HubListing":
         """The listing at another commit. Folders with an unchanged id are copied from this one."""

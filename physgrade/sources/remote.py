@@ -7,12 +7,7 @@ from physgrade.hub.client import RepoInfo
 from physgrade.hub.patience import overlapped
 from physgrade.hub.place import HubPlace
 from physgrade.sources.hub_listing import HubListing
-from physgrade.sources.inputs import (
-    Listing,
-    RawFile,
-    RawRun,
-    runs_among,
-)
+from physgrade.sources.inputs import Listing, RawFile, RawRun, runs_among
 from physgrade.store.files import sha256
 from physgrade.store.output import OutputFolder
 
