@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, cohen_kappa_score, confusion_matrix
 
+from physgrade import calibrate
 from physgrade.analysis.calibrate.agreement import measures
 from physgrade.analysis.calibrate.folder import calibrate_stored
 from physgrade.analysis.calibrate.labels import read_labels
@@ -15,7 +16,7 @@ from physgrade.errors import SetupError
 from physgrade.scoring.axes import JERK, RIGIDITY, VERDICTS
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from tests.analysis.folders import scored
-from tests.trees import DENSE, SVG1, clip
+from tests.trees import DENSE, SVG1, clip, run_flow, write_folder
 
 FRAMES, EPISODES = 48, 200
 DEFAULTS = ThresholdsFile.parse("").base
@@ -144,6 +145,15 @@ def test_rows_that_fit_no_clip_or_several_are_listed_and_never_guessed(calibrate
     assert "nowhere.mp4" in report
     with pytest.raises(SetupError, match=r"No row.*Line 2 has 'nowhere.mp4', and it matches no clip"):
         calibrated([("nowhere.mp4", 2)])
+
+
+def test_a_video_that_two_trees_hold_is_not_guessed(tmp_path):
+    for tree in ("week1", "week2"):
+        write_folder(tmp_path / "source" / tree, DENSE, "pred", [clip()])
+    run_flow(tmp_path / "source", tmp_path / "scores")
+    (tmp_path / "labels.csv").write_text(f"video,rating\n{next(iter(BY_VIDEO))},3")
+    with pytest.raises(SetupError, match="it matches several clips"):
+        calibrate(tmp_path / "scores", labels=tmp_path / "labels.csv")
 
 
 def test_the_command_reports_the_agreement(calibrated, folder, tmp_path, physgrade):

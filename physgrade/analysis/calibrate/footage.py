@@ -13,7 +13,7 @@ from physgrade.analysis.stored import lost_tables
 from physgrade.scoring.axes import AXES, SEVERE
 from physgrade.scoring.flagged import Cuts, Flags, cuts_of, flag, flag_held_out
 from physgrade.scoring.ground_truth import band_of
-from physgrade.scoring.names import BASELINE_METHOD, parts_of, under_method
+from physgrade.scoring.names import BASELINE_METHOD, dataset_path, parts_of, under_method
 from physgrade.scoring.preparation import prepared
 from physgrade.scoring.segments import Segments, segments_of
 from physgrade.scoring.severity import Band, counted_levels, grade, levels_of
@@ -79,7 +79,7 @@ class Group:
         is_first = []
         for cell in dict.fromkeys(copies.cells):
             videos = [video for owner, video in zip(copies.cells, copies.videos, strict=True) if owner == cell]
-            setup = under_method(cell, BASELINE_METHOD)
+            setup = under_method(dataset_path(cell), BASELINE_METHOD)
             is_first += [owners.setdefault((setup, key), cell) == cell for key in Clips(cell, videos).keys]
         return copies.only(np.array(is_first))
 

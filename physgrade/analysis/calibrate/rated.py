@@ -82,11 +82,12 @@ class RatedGroup:
 def join_labels(labels: list[Label], groups: list[Group]) -> tuple[list[RatedGroup], list[UnusedRow]]:
     rated = [RatedGroup(group) for group in groups]
     # Groups can share a ground truth. Its clips then belong to the first of them.
-    places: dict[str, tuple[RatedGroup, int]] = {}
+    # Two trees can each hold a run of one cell, so a video alone is not a key.
+    by_name: dict[tuple[str, str], tuple[RatedGroup, int]] = {}
     for group in rated:
-        for clip, video in enumerate(group.footage.videos):
-            places.setdefault(video, (group, clip))
-    videos = list(places)
+        for clip, name in enumerate(zip(group.footage.cells, group.footage.videos, strict=True)):
+            by_name.setdefault(name, (group, clip))
+    videos, places = [video for _, video in by_name], list(by_name.values())
     fitting, unused = clips_named({label.video for label in labels}, videos), []
     for label in labels:
         reason: str | None
@@ -95,7 +96,7 @@ def join_labels(labels: list[Label], groups: list[Group]) -> tuple[list[RatedGro
         elif len(found := fitting[label.video]) != 1:
             reason = "it matches several clips" if found else "it matches no clip"
         else:
-            group, clip = places[videos[found[0]]]
+            group, clip = places[found[0]]
             reason = group.add(label, clip)
         if reason:
             unused.append(UnusedRow(label.line, label.video, reason))
