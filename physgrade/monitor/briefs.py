@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import takewhile
+from typing import get_args
 
 from physgrade.store import history
 from physgrade.store.findings import findings_of
@@ -42,7 +43,8 @@ class Brief:
         run = self.run
         if run.outcome == "running":
             return f"It is {run.doing or 'starting'}."
-        counts = [*self.counts.items(), ("recovered", self.n_recovered), ("forgotten", self.n_forgotten)]
+        counts = [(state, self.counts[state]) for state in get_args(CellState)]
+        counts += [("recovered", self.n_recovered), ("forgotten", self.n_forgotten)]
         done = ", ".join(f"{count:,} {word}" for word, count in counts if count)
         sentences = [
             done and f"Cells: {done}.",

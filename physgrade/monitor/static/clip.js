@@ -83,14 +83,16 @@ document.addEventListener("click", (event) => {
     const { left, width } = track.getBoundingClientRect();
     playhead.seek(Math.min(nCharted - 1, Math.floor(((event.clientX - left) / width) * nCharted)));
   }
-  // The same episode of another method opens at the same moment.
-  event.target.closest("a[data-same-episode]")?.setAttribute("href", event.target.closest("a").href.split("#")[0] + moment());
+  const sameEpisode = event.target.closest("a[data-same-episode]");
+  if (sameEpisode) sameEpisode.hash = moment();
+  // After a click with the mouse, the space bar plays, and does not press that button again.
+  if (event.detail) event.target.closest("button")?.blur();
 });
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || target.matches("select")) return;
-  if (key === " " && target.matches("button:focus-visible, summary")) return;
+  if (key === " " && target.matches("button, summary")) return;
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   const control = [...document.querySelectorAll("[data-keys]")].find(({ dataset }) => [...dataset.keys].includes(key));
   if (step) playhead.seek(Math.min(playhead.frame + step * (event.shiftKey ? 10 : 1), playhead.nFrames - 1));

@@ -15,7 +15,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   const here = event.target.closest(".grid td");
   if (!here || !STEPS[event.key] || event.altKey) return;
-  const rows = [...document.querySelectorAll(".grid tbody tr")].map((row) => [...row.querySelectorAll("td")]);
+  const rows = [...document.querySelectorAll(".grid tbody tr:has(td)")].map((row) => [...row.querySelectorAll("td")]);
   const [down, right] = STEPS[event.key];
   let row = rows.findIndex((squares) => squares.includes(here));
   let column = rows[row].indexOf(here);

@@ -71,7 +71,8 @@ export class Playhead {
     const now = performance.now();
     const fps = this.screens.find((screen) => screen.fps)?.fps || Number(this.clip.dataset.fps) || FPS_WITHOUT_A_VIDEO;
     const leader = this.screens.find((screen) => screen.fps && this.position < screen.nFrames - 0.5);
-    this.position = leader ? leader.position : this.position + ((now - before) / 1000) * fps * this.speed;
+    const byTheClock = this.position + ((now - before) / 1000) * fps * this.speed;
+    this.position = leader ? Math.max(this.position, leader.position) : byTheClock;
     if (this.position >= this.nFrames - 0.5) return this.seek(this.nFrames - 1);
     this.screens.forEach((screen) => screen.follow(this.position, fps * this.speed));
     this.onMove();

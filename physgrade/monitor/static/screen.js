@@ -47,7 +47,8 @@ export class Screen {
     // A small lag is made up by speed, since a seek would stutter.
     const catchingUp = Math.abs(lag) < 0.02 ? 1 : 1 + 0.25 * Math.sign(lag);
     this.video.playbackRate = Math.min(Math.max((framesASecond / this.fps) * catchingUp, 1 / 16), 16);
-    if (this.video.paused) this.video.play().catch(() => {}); // It rejects when a pause overtakes it.
+    // Playing a video that has ended would rewind it. The promise rejects when a pause overtakes it.
+    if (this.video.paused && !this.video.ended) this.video.play().catch(() => {});
   }
 
   #tie() {
