@@ -92,9 +92,5 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
 
 
 def _selection(request: Request, start: Start) -> Selection:
-    """If more than cells failed last time, a retry has to cover whatever was not scored."""
-    last, among = start.previous, None
-    has_ended_well = last and last.outcome in ("completed", "failed") and not last.error
-    if request.only_failed and has_ended_well:
-        among = frozenset(cell.cell for cell in start.record.cells if cell.state == "failed")
-    return Selection(tuple(request.cells), among, request.force)
+    failed = frozenset(cell.cell for cell in start.record.cells if cell.state == "failed")
+    return Selection(tuple(request.cells), failed if request.only_failed else None, request.force)

@@ -10,7 +10,7 @@ import pyarrow.json
 from physgrade.api.arguments import AnyPath
 from physgrade.store.catalog import catalog_of
 from physgrade.store.clips import StoredCell
-from physgrade.store.output import OutputFolder, scored_path
+from physgrade.store.output import OutputFolder
 from physgrade.store.status import Status
 
 _TEXT, _COUNT = pa.string(), pa.int64()
@@ -68,7 +68,7 @@ def load(out: AnyPath = "scores") -> Scores:
 
 
 def _events_of(cell: StoredCell) -> pa.Table:
-    lines = cell._checked(scored_path(cell.cell), cell.scores.signature.scored)
+    lines = cell.scored
     rows = pyarrow.json.read_json(pa.BufferReader(lines), pyarrow.json.ReadOptions(block_size=len(lines)), _ROWS)
     violations = rows["violations"].combine_chunks()
     events = violations.flatten()

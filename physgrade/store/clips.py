@@ -48,20 +48,21 @@ class StoredCell:
         return stored_thresholds(self.out, self.scores.signature.thresholds)
 
     @cached_property
-    def lines(self) -> list[bytes]:
-        return self._checked(scored_path(self.cell), self.scores.signature.scored).split(b"\n")
+    def scored(self) -> bytes:
+        """The whole of scored.jsonl."""
+        return self._checked(scored_path(self.cell), self.scores.signature.scored)
 
     def read_whole(self) -> bool:
         """Reads both files now, so that a later run cannot change them. False if either differs from the record."""
         try:
-            return bool(self.summary and self.lines)
+            return bool(self.summary and self.scored)
         except SetupError:
             return False
 
     def reading(self, video: str) -> Reading | None:
         """None if the clip has no score."""
         start = _BEFORE_VIDEO + orjson.dumps(video) + _AFTER_VIDEO
-        line = next((line for line in self.lines if line.startswith(start)), None)
+        line = next((line for line in self.scored.split(b"\n") if line.startswith(start)), None)
         return Reading(orjson.loads(line), self.summary, self.thresholds) if line else None
 
     @cached_property
