@@ -18,9 +18,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in the workers; numpy reads it on
 import numpy as np
 
 from benchmarks.fault_detection import CELL, read_episodes
+from physgrade.kinematics.logs import read_npz
 from physgrade.kinematics.metrics import measure_clip
 from physgrade.kinematics.pose_cells import find_pose_cells
-from physgrade.kinematics.poses import read_poses
+from physgrade.kinematics.poses import poses_of
 from physgrade.kinematics.robot import load_robot
 from physgrade.kinematics.work import blank_receipt, stage_cell
 
@@ -57,12 +58,12 @@ def main() -> None:
         for number in range(N_CLIPS):
             episodes[number % len(episodes)].save(scratch / f"poses/dense/{CELL}/{number:04}_pred.npz", rng)
         [files] = find_pose_cells(scratch / "poses").values()
-        clips = [read_poses(file.path.read_bytes(), robot) for file in files]
+        clips = [poses_of(read_npz(file.path.read_bytes()), robot) for file in files]
         n_frames = sum(clip.n_frames for clip in clips)
-        fewest = min(len(measure_clip(clip, robot).values) for clip in clips)
+        fewest = min(len(measure_clip(clip).values) for clip in clips)
         print(f"{len(clips)} clips, {n_frames:,} frames, at least {fewest} metrics measured in each")
 
-        report("The metrics", lambda: [measure_clip(clip, robot) for clip in clips], n_frames, options.rounds)
+        report("The metrics", lambda: [measure_clip(clip) for clip in clips], n_frames, options.rounds)
         report(
             "With hashing, reading and writing the files",
             lambda: stage_cell(files, robot, blank_receipt(files, robot), scratch / "staged"),

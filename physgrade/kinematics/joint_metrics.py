@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from physgrade.kinematics.motion import Motion, Unavailable, above, unbroken_runs
+from physgrade.kinematics.motion import Motion, Unavailable, above
+from physgrade.kinematics.series import unbroken_runs
 from physgrade.scoring.table import Bools, Floats
 
 _SMOOTHING_SIGMA_FRAMES = 1

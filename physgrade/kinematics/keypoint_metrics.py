@@ -30,8 +30,8 @@ def wobble(motion: Motion, with_gripper: bool = False) -> float:
 
 
 def worst_bone(motion: Motion, with_gripper: bool = False) -> Floats:
-    lengths_mm, _ = _bones(motion, with_gripper)
-    return np.abs(lengths_mm - np.median(present(lengths_mm, 2), axis=0)).max(axis=1)  # type: ignore[no-any-return]
+    _, chosen = _bones(motion, with_gripper)
+    return np.abs(motion.bone_stretch_mm[:, chosen]).max(axis=1)  # type: ignore[no-any-return]
 
 
 def speed(motion: Motion) -> Floats:

@@ -26,12 +26,16 @@ class Receipt(BaseModel):
     n_clips: dict[str, int] = {}  # by role, failed ones included
     failures: dict[str, list[str]] = {}  # by role
     warnings: list[str] = []
+    refusal: str | None = None  # the convention that its logs seem to follow, and the key that settles it
+    jerk_ranges: dict[str, tuple[float, float]] = {}  # by role: of the smoothest clip and the roughest
     files: dict[str, str] = {}  # the hash of each, by its path below the cell
     replaces: dict[str, str] = {}  # earlier files of ours, which a killed run of release 0.1.0 left in place
 
     @property
     def error(self) -> str | None:
         """Without one good clip in each of its folders, a cell cannot be scored."""
+        if self.refusal:
+            return self.refusal
         for role, failures in self.failures.items():
             if len(failures) == self.n_clips.get(role):
                 return f"none of its {'ground-truth' if role == 'gt' else 'generated'} clips could be measured."

@@ -9,9 +9,9 @@ import numpy as np
 from physgrade.kinematics import joint_metrics as joints
 from physgrade.kinematics import keypoint_metrics as points
 from physgrade.kinematics import smoothness
+from physgrade.kinematics.culprits import Culprit, find_culprits
 from physgrade.kinematics.motion import Motion, Unavailable, present
 from physgrade.kinematics.poses import Poses
-from physgrade.kinematics.robot import Robot
 from physgrade.scoring.table import Floats
 
 
@@ -66,10 +66,11 @@ class Measured:
     values: dict[str, float] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     traces: dict[str, Floats] = field(default_factory=dict)
+    culprits: dict[str, Culprit] = field(default_factory=dict)  # by axis
 
 
-def measure_clip(poses: Poses, robot: Robot) -> Measured:
-    motion, measured, n_frames = Motion(poses, robot), Measured(), poses.n_frames
+def measure_clip(poses: Poses) -> Measured:
+    motion, measured, n_frames = Motion(poses), Measured(), poses.n_frames
     for key, metric in METRICS.items():
         try:
             if n_frames < metric.least_frames:
@@ -83,4 +84,5 @@ def measure_clip(poses: Poses, robot: Robot) -> Measured:
             measured.values[key] = result
         except Unavailable as reason:
             measured.reasons[key] = str(reason)
+    measured.culprits.update(find_culprits(motion, measured.values))
     return measured

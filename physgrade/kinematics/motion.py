@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from physgrade.kinematics.poses import Poses, has_value, without_gaps
-from physgrade.kinematics.robot import Robot, norms
+from physgrade.kinematics.poses import Poses
+from physgrade.kinematics.robot import norms
+from physgrade.kinematics.series import has_value, without_gaps
 from physgrade.scoring.table import Floats
 
 _ON_THE_LIMIT = 1e-6  # a joint that stands on its limit can be this far past it in float32
@@ -22,11 +23,6 @@ def present(series: Floats, least: int = 1) -> Floats:
     if len(found := without_gaps(series)) < least:
         raise Unavailable("too_few_frames:too few in a row are free of NaN")
     return found
-
-
-def unbroken_runs(series: Floats) -> list[slice]:
-    edges = np.flatnonzero(np.diff(has_value(series), prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
 def above(series: Floats, threshold: float | Floats) -> Floats:
@@ -45,8 +41,8 @@ def where_present(function: Callable[[Floats], Floats], series: Floats) -> Float
 
 
 class Motion:
-    def __init__(self, poses: Poses, robot: Robot) -> None:
-        self.poses, self.robot = poses, robot
+    def __init__(self, poses: Poses) -> None:
+        self.poses, self.robot = poses, poses.robot
 
     def rate_of(self, series: Floats) -> Floats:
         return (series[1:] - series[:-1]) * self.poses.fps
@@ -67,8 +63,9 @@ class Motion:
 
     @cached_property
     def limit_excess(self) -> Floats:
-        excess = np.maximum(self.robot.lower - self.q_as_read, self.q_as_read - self.robot.upper)
-        return np.where(excess <= _ON_THE_LIMIT, 0, excess)
+        """Rounding can put a joint that stands on its limit past it, by half of a step."""
+        excess = self.robot.excess(self.q_as_read)
+        return np.where(excess <= _ON_THE_LIMIT + self.poses.quanta["q"] / 2, 0, excess)
 
     @cached_property
     def joint_speeds(self) -> Floats:
@@ -122,6 +119,11 @@ class Motion:
         if self.poses.keypoints is None:
             raise Unavailable("unobservable:keypoints that come from joint angles cannot stretch")
         return 1000 * self.robot.bones.lengths_m(self.poses.keypoints)
+
+    @cached_property
+    def bone_stretch_mm(self) -> Floats:
+        """From each bone's median length in this clip."""
+        return self.bone_lengths_mm - np.median(present(self.bone_lengths_mm, 2), axis=0)
 
     @cached_property
     def overlaps_mm(self) -> Floats:

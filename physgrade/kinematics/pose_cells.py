@@ -1,50 +1,69 @@
-"""A folder of pose files, read as the dataset's cells."""
+"""A folder of pose files or LeRobot datasets, read as cells."""
 
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from physgrade.errors import SetupError
-from physgrade.scoring.names import ARCHIVE, cell_in, dataset_path, episode_of, parts_of
+from physgrade.kinematics.lerobot import INFO, open_dataset
+from physgrade.kinematics.pose_files import SUFFIX as _SUFFIX
+from physgrade.kinematics.pose_files import PoseFile, as_video
+from physgrade.kinematics.sides import GT, Cells, role_of, with_given_gt, with_gt_beside
+from physgrade.scoring.names import ARCHIVE, cell_in, episode_of, parts_of
 
-_GT = "gt|ground[-_ ]?truth"
-_WORD_GT = re.compile(rf"(?:^|[-_./ ])(?:{_GT})(?:[-_./ ]|$)", re.IGNORECASE)
-_GT_FOLDER = re.compile(_GT, re.IGNORECASE)
-_ROLE_FOLDER = re.compile(f"pred|{_GT}", re.IGNORECASE)
-_WITHIN_A_CELL = re.compile(f"iter_.*|episode_.*|pred|{_GT}", re.IGNORECASE)
-_SUFFIX = re.compile(r"(?:\.mp4)?\.npz$", re.IGNORECASE)  # np.savez adds its suffix to a video's name
-
-
-@dataclass(frozen=True, order=True)
-class PoseFile:
-    video: str
-    role: str  # pred or gt
-    name: str  # what messages call it: its path below the cell
-    path: Path
+_ROLE_FOLDER = re.compile(f"pred|{GT}", re.IGNORECASE)
+_WITHIN_A_CELL = re.compile(f"iter_.*|episode_.*|pred|{GT}", re.IGNORECASE)
 
 
-def find_pose_cells(folder: Path) -> dict[str, list[PoseFile]]:
+def find_pose_cells(folder: Path, gt: Path | None = None) -> Cells:
+    """`gt` holds real footage, which takes the place of any in `folder`."""
+    cells = _cells_in(folder)
+    cells = with_given_gt(cells, _cells_in(gt), gt) if gt else with_gt_beside(cells)
+    return {cell: sorted(cells[cell], key=lambda file: (file.video, file.name)) for cell in sorted(cells)}
+
+
+def _cells_in(folder: Path) -> Cells:
     if not folder.is_dir():
         raise SetupError(f"{folder} is not a folder. Give the folder that holds the pose files.")
     top = folder.resolve()
-    cells: dict[str, list[PoseFile]] = {}
-    for path in _walk(top, frozenset()):
-        if not (below_top := path.relative_to(top).as_posix()).isprintable():
-            raise SetupError(f"{str(path)!a} cannot name a clip. Give it a printable name.")
-        cell, name = _split(below_top, top)
-        *folders, file = name.split("/")
-        role = "gt" if _WORD_GT.search(file) or any(map(_GT_FOLDER.fullmatch, folders)) else "pred"
-        cells.setdefault(cell, []).append(PoseFile(f"{dataset_path(cell)}/{_as_video(name)}", role, name, path))
+    cells: Cells = {}
+    for file in _files_in(top):
+        if not file.place.isprintable():
+            raise SetupError(f"{str(file.path)!a} cannot name a clip. Give it a printable name.")
+        cells.setdefault(file.cell, []).append(file)
     if not cells:
-        raise SetupError(f"{folder} has no pose files. Save one for each video: CELL/episode_0/pred_all_views.npz")
-    return {cell: sorted(cells[cell]) for cell in sorted(cells)}
+        raise SetupError(
+            f"{folder} has no pose files, and is no LeRobot dataset, which has {INFO}. "
+            "Save a pose file for each video: CELL/episode_0/pred_all_views.npz"
+        )
+    return cells
 
 
-def _as_video(path: str) -> str:
-    return _SUFFIX.sub(".mp4", path)
+def _files_in(top: Path) -> Iterator[PoseFile]:
+    datasets = [top] if (top / INFO).exists() else _datasets_below(top)
+    for folder in datasets:
+        dataset, paths = open_dataset(folder)
+        parts = folder.relative_to(top).parts
+        place = "/".join([*parts, "episodes"])
+        # Folders called pred and gt tell the side, as they do for pose files, and are no part of the cell's name.
+        cell = "/".join(part for part in parts if not _ROLE_FOLDER.fullmatch(part)) or _name_of(top)
+        yield from (
+            PoseFile(cell, path.relative_to(top).as_posix(), role_of(place), path, place, dataset) for path in paths
+        )
+    for path in [] if datasets == [top] else _walk(top, frozenset()):
+        if not any(map(path.is_relative_to, datasets)):
+            cell, name = _split(place := path.relative_to(top).as_posix(), top)
+            yield PoseFile(cell, name, role_of(name), path, place)
+
+
+def _datasets_below(top: Path) -> list[Path]:
+    return sorted(path.parents[1] for depth in range(1, 4) for path in top.glob("[!.]*/" * depth + INFO))
+
+
+def _name_of(top: Path) -> str:
+    return top.name.lstrip(".") or "poses"
 
 
 def _split(path: str, top: Path) -> tuple[str, str]:
@@ -57,11 +76,11 @@ def _split(path: str, top: Path) -> tuple[str, str]:
     if (cell := cell_in(whole)) and "view" in (parts_of(cell)["view"] or ""):
         return cell, whole.rpartition(f"/{cell}/")[2]
     parts = path.split("/")
-    has_own_folder = episode_of(f"*/{_as_video(parts[-1])}") == "*"  # such as pred_all_views
+    has_own_folder = episode_of(f"*/{as_video(parts[-1])}") == "*"  # such as pred_all_views
     role = parts[:1] if _ROLE_FOLDER.fullmatch(parts[0]) else []  # as in pred/NAME, with its twin gt/NAME
     path_to_it = parts[len(role) : -2 if has_own_folder else -1]
     folders = list(takewhile(lambda name: not _WITHIN_A_CELL.fullmatch(name), path_to_it))
-    return "/".join(folders) or top.name.lstrip(".") or "poses", "/".join(role + parts[len(role) + len(folders) :])
+    return "/".join(folders) or _name_of(top), "/".join(role + parts[len(role) + len(folders) :])
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

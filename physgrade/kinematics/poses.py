@@ -1,38 +1,43 @@
-"""A clip's pose file: reading it, and refusing what is plainly in another shape or unit."""
+"""From a log to poses: joints in the robot's order, in radians and metres, at evenly spaced frames."""
 
-import io
-import zipfile
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
-from numpy.typing import NDArray
 
 from physgrade.errors import InputError
+from physgrade.kinematics.angles import unwrapped
+from physgrade.kinematics.columns import match_columns
+from physgrade.kinematics.logs import Array, Log
+from physgrade.kinematics.repeats import find_holds
 from physgrade.kinematics.robot import Robot
-from physgrade.limits import MAX_POSE_BYTES, MAX_POSE_FRAMES
-from physgrade.scoring.table import Bools, Floats
+from physgrade.kinematics.robot_file import LogFormat
+from physgrade.kinematics.rounding import quanta_of
+from physgrade.kinematics.series import has_value, without_gaps
+from physgrade.kinematics.timeline import FPS_RANGE, timeline_of
+from physgrade.limits import MAX_POSE_FRAMES
+from physgrade.scoring.table import Floats
 
-_KEYS = ("fps", "q", "keypoints")
-_FPS_RANGE = (1, 10_000)  # below it, the number is more likely a time step
+WRONG_SCALE = 5  # bones this many times too long or too short are in another unit
 _LARGEST_VALUE = 1e6
-_FARTHEST_KEYPOINT_M = 50
-_WRONG_SCALE = 5
-_STRAY_SHARE = 0.1  # fewer wild frames than this are a fault to be scored, not a wrong unit
 
 
 @dataclass(frozen=True)
 class Poses:
     """A frame with any value missing is NaN throughout."""
 
+    robot: Robot  # with only the joints that the log has
+    is_real: bool
     fps: float
-    q: Floats | None = None  # frames x joints
-    keypoints: Floats | None = None  # frames x keypoints x 3
+    given: dict[str, Floats]  # `q` as frames x joints, `keypoints` as frames x keypoints x 3, or both
+    quanta: dict[str, Floats]  # for each number in a frame of those, the step to which it was rounded
 
     @property
-    def given(self) -> dict[str, Floats]:
-        return {key: array for key, array in (("q", self.q), ("keypoints", self.keypoints)) if array is not None}
+    def q(self) -> Floats | None:
+        return self.given.get("q")
+
+    @property
+    def keypoints(self) -> Floats | None:
+        return self.given.get("keypoints")
 
     @property
     def positions_from(self) -> str:
@@ -40,83 +45,94 @@ class Poses:
 
     @property
     def n_frames(self) -> int:
-        return len(next(iter(self.given.values())))
+        return len(self.given[self.positions_from])
+
+    @property
+    def log_format(self) -> LogFormat:
+        return self.robot.settings.log_format(self.is_real)
+
+    def holds(self) -> tuple[list[slice], int]:
+        """The runs of repeated frames amid motion, and the number of steps with such motion."""
+        series, quanta = self.given[self.positions_from], self.quanta[self.positions_from]
+        weights = self.robot.levers_m if self.keypoints is None else 1
+        return find_holds(series * weights, self.fps, float((quanta * weights).max()))
+
+    def bone_scale(self) -> float | None:
+        """How many times as long as in the URDF the bones are, in the median frame."""
+        bones = self.robot.bones
+        if self.keypoints is None or not len(bones.rest_m) or not len(keypoints := without_gaps(self.keypoints)):
+            return None
+        return float(np.median(bones.lengths_m(keypoints).sum(axis=1)) / bones.rest_m.sum())
 
 
-def has_value(series: Floats) -> Bools:
-    """For each frame. Its first value tells, since a missing frame is NaN throughout."""
-    return ~np.isnan(series[(slice(None),) + (0,) * (series.ndim - 1)])
-
-
-def without_gaps(series: Floats) -> Floats:
-    return series if (whole := has_value(series)).all() else series[whole]
-
-
-def read_poses(data: bytes, robot: Robot) -> Poses:
-    """Messages go on from the file's name."""
-    arrays = _read_arrays(data)
-    settings = robot.settings
-    if "q" not in arrays and "keypoints" not in arrays:
+def poses_of(log: Log, robot: Robot, is_real: bool = False) -> Poses:
+    """Reads what is certain. Whatever needs the rest of the cell to be judged is left to `conventions`."""
+    for key in ("fps", "q", "keypoints", "timestamp"):
+        if (array := getattr(log, key)) is not None and array.dtype.kind not in "fiu":
+            raise InputError(f"has `{key}` of type {array.dtype}. Save it as numbers.")
+    given, quanta = {}, {}
+    if log.q is not None:
+        robot, given["q"], quanta["q"] = _joint_positions(log, log.q, robot, robot.settings.log_format(is_real))
+    if log.keypoints is not None:
+        names = robot.settings.keypoints
+        _require_shape(log.keypoints, "keypoints", log.keypoints.shape[1:] == (len(names), 3), names)
+        given["keypoints"] = keypoints = _frames(log.keypoints, "keypoints")
+        quanta["keypoints"] = quanta_of(keypoints.reshape(len(keypoints), -1)).reshape(-1, 3)
+    if not given:
         raise InputError("has neither `q` nor `keypoints`. Save one or both, under those names.")
-    poses = Poses(
-        _rate(arrays.get("fps")),
-        _frames(arrays.get("q"), "q", (len(settings.joints),), settings.joints),
-        _frames(arrays.get("keypoints"), "keypoints", (len(settings.keypoints), 3), settings.keypoints),
-    )
-    if poses.q is not None and poses.keypoints is not None and len(poses.q) != len(poses.keypoints):
-        raise InputError(f"has {len(poses.q)} frames of `q` but {len(poses.keypoints)} of `keypoints`. Align them.")
-    if not any(len(without_gaps(array)) for array in poses.given.values()):
+    n_rows, *others = map(len, given.values())
+    if others and others != [n_rows]:
+        raise InputError(f"has {n_rows} frames of `q` but {others[0]} of `keypoints`. Align them.")
+
+    if log.timestamp is None:
+        poses = Poses(robot, is_real, _rate(log.fps), given, quanta)
+    elif log.timestamp.shape in ((n_rows,), (n_rows, 1)):
+        timeline = timeline_of(log.timestamp.ravel().astype(np.float64), None if log.fps is None else _rate(log.fps))
+        poses = Poses(robot, is_real, timeline.fps, {key: timeline.place(given[key]) for key in given}, quanta)
+    else:
+        raise InputError(f"has `timestamp` of shape {log.timestamp.shape} for {n_rows} frames. Save one for each.")
+    if not any(has_value(series).any() for series in poses.given.values()):
         raise InputError("has no frame without a NaN or an infinite value. Estimate its poses again.")
-    if poses.q is not None and len(q := without_gaps(poses.q)):
-        _check_joint_units(q, robot)
-    if poses.keypoints is not None and len(keypoints := without_gaps(poses.keypoints)):
-        _check_keypoint_units(keypoints, robot)
+    if (scale := poses.bone_scale()) is not None and scale <= 1 / WRONG_SCALE:
+        # A shrunken robot hardly moves or stretches, so it would be scored as clean.
+        raise InputError(f"has bones {scale:.4g} times as long as in the URDF. Save `keypoints` in metres, or NaN.")
+    if robot.settings.repeated_frames == "missing":
+        for hold in poses.holds()[0]:
+            for series in poses.given.values():
+                series[hold] = np.nan
     return poses
 
 
-def _read_arrays(data: bytes) -> dict[str, NDArray[Any]]:
-    """Other members are never opened, so they may hold anything."""
-    arrays, what = {}, "is not a whole .npz archive"
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for key in _KEYS:
-                if (member := f"{key}.npy") not in archive.namelist():
-                    continue
-                if archive.getinfo(member).file_size > MAX_POSE_BYTES:
-                    raise InputError(f"has `{key}` over the limit of {MAX_POSE_BYTES >> 20} MiB. Split the clip.")
-                what = f"has a `{key}` that is damaged or holds Python objects"
-                with archive.open(member) as file:
-                    arrays[key] = npy.read_array(file, allow_pickle=False)
-                    if file.read(1):  # The CRC is checked only at the member's end.
-                        raise ValueError
-    except InputError:
-        raise
-    except Exception:  # zipfile, its codecs and numpy's header parser each have errors of their own
-        raise InputError(f"{what}. Write it again with np.savez, from arrays of numbers.") from None
-    for key, array in arrays.items():
-        if array.dtype.kind not in "fiu":
-            raise InputError(f"has `{key}` of type {array.dtype}. Save it as numbers.")
-    return arrays
+def _joint_positions(log: Log, q: Array, robot: Robot, log_format: LogFormat) -> tuple[Robot, Floats, Floats]:
+    """The robot with the joints that are logged, their positions, and their quanta."""
+    _require_shape(q, "q", q.ndim == 2 and bool(robot.settings.joints), robot.settings.joints)
+    robot, columns = match_columns(log, robot, log_format)
+    joints, logged = robot.settings.joints, _frames(q[:, columns], "q")
+    units = np.where(robot.turns & (log_format.angle_unit == "degrees"), np.pi / 180, 1)
+    scales = np.array([log_format.scale.get(name, unit) for name, unit in zip(joints, units, strict=True)])
+    offsets = np.array([log_format.offset.get(name, 0) for name in joints])
+    return robot, unwrapped(logged * scales + offsets, robot), quanta_of(logged) * np.abs(scales)
 
 
-def _rate(fps: NDArray[Any] | None) -> float:
+def _rate(fps: Array | None) -> float:
     if fps is None:
         raise InputError("has no `fps`, and a frame rate is never guessed. Save it too: np.savez(path, fps=15, ...).")
-    lowest, highest = _FPS_RANGE
+    lowest, highest = FPS_RANGE
     if fps.size != 1 or not lowest <= fps.item() <= highest:
         found = f"{fps.item():g}" if fps.size == 1 else f"of shape {fps.shape}"
         raise InputError(f"has `fps` {found}. Save the frames per second, as one number from {lowest} to {highest:,}.")
     return float(str(fps.flat[0]))  # by its digits, so that 29.97 is one rate in float32 and in float64
 
 
-def _frames(array: NDArray[Any] | None, key: str, frame_shape: tuple[int, ...], names: list[str]) -> Floats | None:
-    if array is None:
-        return None
-    if array.shape[1:] != frame_shape or not array.size:
+def _require_shape(array: Array, key: str, fits: bool, names: list[str]) -> None:
+    if not fits or not array.size:
         raise InputError(
-            f"has `{key}` of shape {array.shape}, where frames x {' x '.join(map(str, frame_shape))} belongs, "
+            f"has `{key}` of shape {array.shape}, where frames x {len(names)}{'' if key == 'q' else ' x 3'} belongs, "
             f"for {', '.join(names) or 'no joints'}. Correct the array, or the list in the robot file."
         )
+
+
+def _frames(array: Array, key: str) -> Floats:
     if len(array) > MAX_POSE_FRAMES:
         raise InputError(f"is over the limit of {MAX_POSE_FRAMES:,} frames. Split the clip.")
     frames = array.astype(np.float64, order="C")
@@ -124,34 +140,3 @@ def _frames(array: NDArray[Any] | None, key: str, frame_shape: tuple[int, ...], 
     if (np.abs(frames) > _LARGEST_VALUE).any():
         raise InputError(f"has {np.nanmax(np.abs(frames)):g} in `{key}`. Write NaN for a value that is not known.")
     return frames
-
-
-def _check_joint_units(q: Floats, robot: Robot) -> None:
-    excess = np.maximum(robot.lower - q, q - robot.upper)
-    past_a_turn = (np.abs(q) > 2 * np.pi) & ~robot.is_continuous & ((excess > 1) | ~robot.has_limits)
-    for is_wild, found, unit in (
-        (past_a_turn & robot.turns, "degrees", "radians"),
-        ((excess > 1) & ~robot.turns, "millimetres or the like", "metres"),
-    ):
-        if is_wild.any(axis=1).mean() > _STRAY_SHARE:
-            frame, joint = np.unravel_index(np.argmax(np.abs(q) * is_wild), q.shape)
-            raise InputError(
-                f"has `q` in {found}, it seems: {robot.settings.joints[joint]} reaches {q[frame, joint]:.4g}. "
-                f"Save it in {unit}."
-            )
-
-
-def _check_keypoint_units(keypoints: Floats, robot: Robot) -> None:
-    if len(robot.bones.rest_m):
-        scale = np.median(robot.bones.lengths_m(keypoints).sum(axis=1)) / robot.bones.rest_m.sum()
-        if not 1 / _WRONG_SCALE < scale < _WRONG_SCALE:
-            unit = "in millimetres" if 500 < scale < 2000 else "in another unit than metres"
-            raise InputError(
-                f"has `keypoints` {unit}, it seems: the bones are {scale:.4g} times as long as in the URDF. "
-                "Save them in metres, in the order of the robot file."
-            )
-    if (reach := np.median(np.abs(keypoints).max(axis=(1, 2)))) > _FARTHEST_KEYPOINT_M:
-        raise InputError(
-            f"has `keypoints` in millimetres or in a distant frame, it seems: they reach {reach:.4g}. "
-            "Save them in metres, in the robot's base frame."
-        )

@@ -9,29 +9,28 @@ import numpy as np
 import orjson
 
 from physgrade.kinematics import SUITE_ID
-from physgrade.kinematics.metrics import METRICS, Measured, measure_clip
-from physgrade.kinematics.poses import Poses, has_value
+from physgrade.kinematics.metrics import METRICS, Measured
+from physgrade.kinematics.poses import Poses
 from physgrade.kinematics.robot import Robot
+from physgrade.kinematics.series import has_value
 from physgrade.scoring.names import ARCHIVE, INDEX, RESULTS
-from physgrade.versions import FORMAT_VERSION
+
+_SCHEMA_VERSION = 1  # of the kinescore record
 
 
 class RawFiles:
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
-        # The settings that the four axes depend on. Cells that differ in them are marked when they meet.
-        setup = robot.settings.model_dump(exclude={"urdf", "feet", "spheres"})
-        self._setup = hashlib.sha256(orjson.dumps([robot.name, setup])).hexdigest()[:8]
         self._files = {name: io.BytesIO() for name in (RESULTS, INDEX, ARCHIVE)}
         self._archive = zipfile.ZipFile(self._files[ARCHIVE], "w")
 
-    def add(self, video: str, poses: Poses) -> Measured:
-        measured = measure_clip(poses, self._robot)
+    def add(self, video: str, poses: Poses, measured: Measured) -> None:
         facts = {"fps": poses.fps, "dt": 1 / poses.fps, "n_frames": poses.n_frames}
-        run = {"reader_id": f"{poses.positions_from} {self._setup}"}
-        self._add_record(video, "ok", measured, run, clip=facts | {"stride": 1}, coverage=_coverage(poses))
+        run = {"reader_id": _reader_id(poses)}
+        more = {"culprits": measured.culprits} if measured.culprits else {}
+        self._add_record(video, "ok", measured, run, clip=facts | {"stride": 1}, coverage=_coverage(poses), **more)
         if not measured.traces:
-            return measured
+            return
         clip_id, about = hashlib.sha256(video.encode()).hexdigest()[:16], {}
         for key, trace in measured.traces.items():
             np.save(member := io.BytesIO(), trace.astype("<f4"))
@@ -40,7 +39,6 @@ class RawFiles:
             metric = METRICS[key]
             about[key] = {"units": metric.unit, "length": len(trace), "first_frame_index": metric.first_frame}
         self._add_line(INDEX, {"video": video, "clip_id": clip_id, **facts, "traces": about})
-        return measured
 
     def add_failure(self, video: str, error: str) -> None:
         nothing = Measured(reasons=dict.fromkeys(METRICS, "degenerate_input:the clip failed"))
@@ -64,8 +62,15 @@ class RawFiles:
         self._add_line(RESULTS, record)
 
     def _add_line(self, name: str, record: dict[str, Any]) -> None:
-        line = orjson.dumps(record | {"schema_version": FORMAT_VERSION}, option=orjson.OPT_APPEND_NEWLINE)
+        line = orjson.dumps(record | {"schema_version": _SCHEMA_VERSION}, option=orjson.OPT_APPEND_NEWLINE)
         self._files[name].write(line)
+
+
+def _reader_id(poses: Poses) -> str:
+    """With a hash of the settings that the four axes depend on. How a log spells its poses is not among them."""
+    keys = {"joints", "keypoints", "end_effectors", "limit_margin_rad", "limit_margin_m"}
+    setup = orjson.dumps([poses.robot.name, poses.robot.settings.model_dump(include=keys)])
+    return f"{poses.positions_from} {hashlib.sha256(setup).hexdigest()[:8]}"
 
 
 def _coverage(poses: Poses) -> dict[str, Any]:

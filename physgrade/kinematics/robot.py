@@ -1,6 +1,8 @@
 """A robot, ready to be measured: its body, its joints' limits and its bones."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +10,12 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from physgrade.errors import SetupError
 from physgrade.kinematics.body import Body
-from physgrade.kinematics.robot_file import RobotFile, read_robot_file
+from physgrade.kinematics.robot_file import RobotFile, is_bare_urdf, read_robot_file
 from physgrade.kinematics.urdf import Urdf
 from physgrade.scoring.table import Bools, Floats, Ints
 
+# A wrist often moves a link called `gripper_link`, so of a link only the other words count.
+_GRIPPER_WORD = re.compile(r"^\S*grip|finger|jaw|claw|thumb|knuckle", re.IGNORECASE)
 _RIGID_WITHIN_M = 1e-4  # URDFs round their right angles, so a fixed distance varies a little
 _SHORTEST_BONE_M = 1e-3  # between points that coincide there is only noise to measure
 
@@ -41,10 +45,49 @@ class Robot:
     effort_limits: Floats
     turns: Bools  # in radians; the others slide, in metres
     is_continuous: Bools
+    is_bare: bool  # whether the settings are a bare URDF's defaults
+    _parts: dict[tuple[str, ...], "Robot"] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def has_limits(self) -> Bools:
         return np.isfinite(self.lower)
+
+    @cached_property
+    def spans(self) -> Floats:
+        """From limit to limit, without the margin."""
+        return np.array([upper - lower for lower, upper, *_ in map(self.body.limits, self.settings.joints)])
+
+    @cached_property
+    def levers_m(self) -> Floats:
+        """How far the keypoints typically move for a unit of each joint. For a wheel, that is 0."""
+        count, step = len(self.turns), 1e-4
+        poses = np.random.default_rng(0).uniform(-1, 1, (8, 1, count)).clip(self.lower, self.upper)
+        nudged = poses + step * np.eye(count + 1, count, k=-1)
+        points = self.body.positions(self.body.placements(nudged.reshape(-1, count)), self.settings.keypoints)
+        points = points.reshape(len(poses), count + 1, -1, 3)
+        return (norms(points[:, 1:] - points[:, :1]).mean(axis=(0, 2)) / step).round(6)  # type: ignore[no-any-return]
+
+    @cached_property
+    def is_gripper(self) -> Bools:
+        """Going by the names of the joint and of the link that it moves."""
+        names = [f"{name} {self.urdf.joints[name].child}" for name in self.settings.joints]
+        return np.array([bool(_GRIPPER_WORD.search(name)) for name in names], bool)
+
+    @cached_property
+    def has_doubtful_order(self) -> bool:
+        """Whether the defaults list a joint before its parent, which no log is likely to do."""
+        joints = self.settings.joints
+        return self.is_bare and any(self.urdf.joints_below(name) & set(joints[:at]) for at, name in enumerate(joints))
+
+    def excess(self, q: Floats) -> Floats:
+        """How far each value is outside its joint's limits, or 0."""
+        return np.abs(q - np.clip(q, self.lower, self.upper))
+
+    def with_only(self, joints: list[str]) -> "Robot":
+        """The same robot, with its other joints at rest."""
+        if (key := tuple(joints)) not in self._parts:
+            self._parts[key] = _robot(self.settings.model_copy(update={"joints": joints}), self.urdf, self.is_bare)
+        return self._parts[key]
 
     def remarks(self) -> list[str]:
         """What this robot's numbers leave out, which a user might not expect."""
@@ -68,7 +111,10 @@ def norms(vectors: Floats) -> Floats:
 
 def load_robot(path: Path) -> Robot:
     """From a robot file or a bare URDF."""
-    settings, urdf = read_robot_file(path)
+    return _robot(*read_robot_file(path), is_bare_urdf(path))
+
+
+def _robot(settings: RobotFile, urdf: Urdf, is_bare: bool) -> Robot:
     try:
         body = Body(urdf, settings.joints)
         lower, upper, speed, effort = np.array([body.limits(name) for name in settings.joints]).reshape(-1, 4).T
@@ -88,6 +134,7 @@ def load_robot(path: Path) -> Robot:
         effort_limits=effort,
         turns=kinds != "prismatic",
         is_continuous=kinds == "continuous",
+        is_bare=is_bare,
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from physgrade.kinematics.motion import Motion, Unavailable, unbroken_runs
+from physgrade.kinematics.motion import Motion, Unavailable
 from physgrade.kinematics.robot import norms
+from physgrade.kinematics.series import unbroken_runs
 from physgrade.scoring.table import Floats
 
 SPARC_LEAST_FRAMES, JERK_LEAST_FRAMES = 9, 8

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import pinocchio
 
 from physgrade.errors import SetupError
 from physgrade.limits import MAX_ROBOT_PARTS, MAX_URDF_BYTES
+
+_PARTS_OF_A_JOINT = ("parent", "child", "origin", "axis", "limit", "mimic")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class Urdf:
         children = {joint.child for joint in self.joints.values() if joint.parent == link}
         return children.union(*map(self.links_below, children))
 
+    def joints_below(self, name: str) -> set[str]:
+        links = self.links_below(self.joints[name].child)
+        return {other for other, joint in self.joints.items() if joint.child in links}
+
 
 def read_urdf(path: Path) -> Urdf:
     robot = _parse(path)
@@ -56,6 +63,10 @@ def read_urdf(path: Path) -> Urdf:
     robot[:] = [part for part in robot if part.tag in ("link", "joint")]
     for link in robot.findall("link"):
         link[:] = link.findall("inertial")
+    for element in robot.findall("joint"):
+        element[:] = [part for part in element if part.tag in _PARTS_OF_A_JOINT]
+        for limit in element.findall("limit"):
+            limit.attrib |= {key: "0" for key in ("effort", "velocity") if _is_unknown(limit.get(key, ""))}
     xml = ElementTree.canonicalize(ElementTree.tostring(robot, "unicode"), strip_text=True)
     if "${" in xml:
         raise _not_expanded(path)
@@ -80,19 +91,30 @@ def _parse(path: Path) -> ElementTree.Element:
     try:
         if path.stat().st_size > MAX_URDF_BYTES:
             raise SetupError(f"{path} is over the limit of {MAX_URDF_BYTES >> 20} MiB. Is it the right file?")
-        # ROS tolerates blank lines before the declaration, so real files have them.
-        robot = ElementTree.fromstring(path.read_bytes().lstrip())
+        # Like ROS, this parser knows no namespaces, so a prefix such as `drake:` need not be declared.
+        builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+        # ROS also tolerates blank lines before the declaration, so real files have them.
+        parser.Parse(path.read_bytes().lstrip(), True)
+        robot = builder.close()
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+    except (expat.ExpatError, LookupError, ValueError) as error:
         raise SetupError(f"{path} is not valid XML: {error}. Correct that line, and save it as UTF-8.") from None
     for element in robot.iter():
-        namespace, _, element.tag = element.tag.rpartition("}")
-        if "xacro" in namespace:
+        if element.tag.startswith("xacro:"):
             raise _not_expanded(path)
+        element.attrib = {key: text for key, text in element.items() if ":" not in key and key != "xmlns"}
+        element[:] = [part for part in element if ":" not in part.tag or part.tag.startswith("xacro:")]
     if robot.tag != "robot":
         raise SetupError(f"{path} begins with <{robot.tag}>, where a URDF has <robot>. Export the robot as a URDF.")
     return robot
+
+
+def _is_unknown(rating: str) -> bool:
+    """Exporters leave out a speed or effort limit that they do not know, or write -1. The C++ parser takes only 0."""
+    rating = rating.strip().lower()
+    return rating in ("", "inf", "nan") or rating.startswith("-")
 
 
 def _not_expanded(path: Path) -> SetupError:
@@ -113,6 +135,22 @@ def _joint(element: ElementTree.Element, path: Path) -> Joint:
 
 
 def _build_model(xml: str, path: Path) -> Any:
+    model, problems = _parse_with_pinocchio(xml)
+    if not problems:
+        return model
+    # The parser's messages often leave out the joint, so each is tried on its own.
+    where = ""
+    for joint in ElementTree.fromstring(xml).findall("joint"):
+        ends = (end.get("link", "") for tag in ("parent", "child") for end in joint.findall(tag))
+        alone = ElementTree.Element("robot", name="alone")
+        alone.extend([*(ElementTree.Element("link", name=name) for name in ends), joint])
+        if own_problems := _parse_with_pinocchio(ElementTree.tostring(alone, "unicode"))[1]:
+            where, problems = f"in joint {joint.get('name')}, ", own_problems
+            break
+    raise SetupError(f"{path} is not a valid URDF: {where}{'; '.join(problems[:2]).rstrip('.')}. Correct the file.")
+
+
+def _parse_with_pinocchio(xml: str) -> tuple[Any, list[str]]:
     """The C++ parser says what is wrong only on standard error, and goes on without a mass that it cannot read."""
     with tempfile.TemporaryFile() as log:
         standard_error = os.dup(2)
@@ -126,6 +164,4 @@ def _build_model(xml: str, path: Path) -> Any:
             os.close(standard_error)
         log.seek(0)
         lines = log.read().decode(errors="replace").splitlines()
-    if problems := [line.removeprefix("Error:").strip() for line in lines if line.startswith("Error:")] or problems:
-        raise SetupError(f"{path} is not a valid URDF: {'; '.join(problems[:2]).rstrip('.')}. Correct the file.")
-    return model
+    return model, [line.removeprefix("Error:").strip() for line in lines if line.startswith("Error:")] or problems

@@ -2,12 +2,19 @@
 
 import io
 import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from physgrade.kinematics.logs import read_npz
+from physgrade.kinematics.measured_cell import Receipt
 from physgrade.kinematics.metrics import measure_clip
-from physgrade.kinematics.poses import read_poses
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.poses import poses_of
 from physgrade.kinematics.robot import load_robot
+from physgrade.kinematics.work import blank_receipt, stage_cell
 
 CELL = "dense/single_arm/output/multiview/ctrlworld/makovian"
 
@@ -68,8 +75,55 @@ def npz(save=np.savez, **arrays):
     return file.getvalue()
 
 
+def read_poses(data, robot):
+    return poses_of(read_npz(data), robot)
+
+
 def measured(robot, fps=10, **arrays):
-    return measure_clip(read_poses(npz(fps=fps, **arrays), robot), robot)
+    return measure_clip(read_poses(npz(fps=fps, **arrays), robot))
+
+
+@dataclass
+class Staged:
+    receipt: Receipt
+    records: dict  # by role
+
+    def values(self, metric="mean_jerk_mps3", role="pred"):
+        assert self.receipt.error is None
+        return [record["metrics"][metric] for record in self.records[role]]
+
+
+def stage(files, robot):
+    with tempfile.TemporaryDirectory() as name:
+        receipt = stage_cell(files, robot, blank_receipt(files, robot), Path(name))
+        texts = {role: Path(name, role, "results.jsonl").read_text() for role in receipt.n_clips}
+    return Staged(receipt, {role: list(map(json.loads, text.splitlines())) for role, text in texts.items()})
+
+
+def stage_clips(robot, generated, real=(), fps=10):
+    """A clip is its `q`, or a dict of its arrays."""
+    with tempfile.TemporaryDirectory() as name:
+        for role, clips in (("pred", generated), ("gt", real)):
+            for number, clip in enumerate(clips):
+                arrays = clip if isinstance(clip, dict) else {"q": clip}
+                np.savez(Path(name, f"{number:02}_{role}.npz"), **{"fps": fps} | arrays)
+        [files] = find_pose_cells(Path(name)).values()
+        return stage(files, robot)
+
+
+def chain_parts(n_joints, **joint_options):
+    """An arm whose joints, j0 and so on, turn about z and y by turns."""
+    axes = ("0 0 1", "0 1 0")
+    joints = [
+        joint(f"j{n}", f"l{n}", f"l{n + 1}", at="0.2 0 0.1", axis=axes[n % 2], **joint_options) for n in range(n_joints)
+    ]
+    links = [link(f"l{n}") for n in range(n_joints + 2)]
+    return [*links, *joints, joint("end", f"l{n_joints}", f"l{n_joints + 1}", "fixed", at="0.2 0 0")]
+
+
+def bare_robot(folder, parts):
+    (folder / "bare.urdf").write_text(urdf(*parts))
+    return load_robot(folder / "bare.urdf")
 
 
 def sway(n_frames=40, phase=0.0):

@@ -215,7 +215,7 @@ def test_each_metric_begins_at_its_least_number_of_frames(tmp_path, n_frames):
 
 @pytest.mark.parametrize("missing", [np.nan, np.inf])
 def test_a_missing_frame_is_left_out_and_not_counted_as_clean(arm, missing):
-    q = np.full((12, 2), 3.5)
+    q = np.full((12, 2), [3.5, -3.5])
     keypoints = along_x(np.full(12, 0.4), 0.3) + np.arange(12)[:, None, None]
     q[5, 1] = keypoints[5, 2, 1] = missing
     result = measured(arm, q=q, keypoints=keypoints)

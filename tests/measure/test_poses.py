@@ -5,9 +5,8 @@ import pytest
 
 from physgrade.errors import InputError, SetupError
 from physgrade.kinematics.pose_cells import find_pose_cells
-from physgrade.kinematics.poses import read_poses
 from physgrade.limits import MAX_POSE_FRAMES
-from tests.measure.robots import CELL, FINGERS, make_robot, measured, npz, planar_keypoints, planar_parts, sway
+from tests.measure.robots import CELL, measured, npz, planar_keypoints, read_poses, sway
 
 Q = sway()
 POINTS = planar_keypoints(Q)
@@ -27,9 +26,12 @@ POINTS = planar_keypoints(Q)
         ({"fps": 10, "q": Q * np.nan}, "no frame without a NaN"),
         ({"fps": 10, "q": Q.astype(object)}, "Python objects"),
         ({"fps": 10, "q": Q * 1e300}, "Write NaN"),
-        ({"fps": 10, "q": np.degrees(Q)}, "in degrees"),
-        ({"fps": 10, "keypoints": POINTS * 1000}, "in millimetres"),
-        ({"fps": 10, "keypoints": POINTS * 100}, "100 times as long"),
+        ({"fps": 10, "q": Q, "timestamp": np.arange(39)}, r"`timestamp` of shape \(39,\) for 40 frames"),
+        ({"fps": 10, "q": Q, "timestamp": np.arange(40) % 30 / 10}, "goes back at row 30"),
+        ({"fps": 10, "q": Q, "timestamp": np.float32(1.7e9 + np.arange(40) / 10)}, "only 1 different values"),
+        ({"fps": 10, "q": Q, "timestamp": np.append(np.arange(39) / 10, 1e9)}, "spans over 100,000 frames"),
+        ({"q": Q, "timestamp": np.arange(40) * 100}, "0.01 frames a second by its `timestamp`"),
+        ({"fps": 10, "q": Q, "joint_names": ["elbow"]}, "`joint_names` that are not 2 strings"),
         ({"fps": 10, "keypoints": POINTS * 0}, "0 times as long"),
         ({"fps": 10, "q": np.zeros((MAX_POSE_FRAMES + 1, 2), np.int8)}, "limit of 100,000 frames"),
     ],
@@ -39,11 +41,9 @@ def test_bad_poses_get_a_message_and_no_score(arm, arrays, message):
         read_poses(npz(**arrays), arm)
 
 
-def test_millimetres_are_noticed_without_bones_and_in_a_sliding_joint(tmp_path):
-    robot = make_robot(tmp_path, planar_parts() + FINGERS, joints=["grip"], keypoints=["tip"])
-    for arrays in ({"keypoints": POINTS[:, 2:] * 1000}, {"q": np.full((9, 1), 20)}):
-        with pytest.raises(InputError, match="millimetres"):
-            measured(robot, **arrays)
+def test_a_git_lfs_pointer_is_named(arm):
+    with pytest.raises(InputError, match="git lfs pull"):
+        read_poses(b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", arm)
 
 
 def test_a_few_wild_frames_are_scored_and_not_taken_for_another_unit(arm):
@@ -61,7 +61,7 @@ def test_other_ways_of_saving_give_the_same_poses(arm):
 
 
 def test_an_array_that_inflates_past_the_limit_is_refused(arm, monkeypatch):
-    monkeypatch.setattr("physgrade.kinematics.poses.MAX_POSE_BYTES", 2**20)
+    monkeypatch.setattr("physgrade.kinematics.logs.MAX_POSE_BYTES", 2**20)
     with pytest.raises(InputError, match="`q` over the limit of 1 MiB"):
         read_poses(npz(np.savez_compressed, fps=10, q=np.zeros((70_000, 2))), arm)
 
@@ -134,3 +134,56 @@ def test_hidden_files_traces_and_circular_links_are_no_poses(tmp_path):
     (tmp_path / "cell/again").symlink_to(tmp_path)
     with pytest.raises(SetupError, match="has no pose files"):
         find_pose_cells(tmp_path)
+
+
+def sides(cells):
+    return {cell: sorted(f"{file.role} {file.video}" for file in files) for cell, files in cells.items()}
+
+
+@pytest.mark.parametrize("name", ["pred_gt_actions", "rollout_with_gt", "dense_gt_actions", "gt-vs-pred"])
+def test_a_name_that_says_both_sides_is_neither_unless_its_folder_tells(tmp_path, name):
+    touch(tmp_path, f"a/{name}.npz", f"b/pred/{name}.npz", f"c/gt/{name}.npz")
+    assert [files[0].role for files in find_pose_cells(tmp_path).values()] == ["either", "pred", "gt"]
+
+
+@pytest.mark.parametrize("above", ["", "sweep/"])
+@pytest.mark.parametrize("task", ["", "/pour"])
+def test_a_gt_folder_serves_the_methods_beside_it(tmp_path, above, task):
+    touch(tmp_path, *(f"{above}{folder}{task}/episode_0.npz" for folder in ("gt", "dense", "svg1")))
+    cells = [f"{above}{method}{task}" for method in ("dense", "svg1")]
+    assert sides(find_pose_cells(tmp_path)) == {
+        cell: [f"gt {cell}/episode_0_gt.mp4", f"pred {cell}/episode_0.mp4"] for cell in cells
+    }
+
+
+def test_a_gt_folder_serves_no_other_task_and_no_cell_with_its_own(tmp_path):
+    touch(tmp_path, "gt/pour/0.npz", "a/wipe/0.npz", "b/pour/0.npz", "b/pour/1_gt.npz")
+    assert sides(find_pose_cells(tmp_path)) == {
+        "a/wipe": ["pred a/wipe/0.mp4"],
+        "b/pour": ["gt b/pour/1_gt.mp4", "pred b/pour/0.mp4"],
+        "pour": ["gt pour/gt/0.mp4"],
+    }
+
+
+def test_given_real_footage_replaces_a_cells_own_and_is_no_cell_itself(tmp_path):
+    touch(tmp_path, "a/0.npz", "a/9_gt.npz", "b/0.npz", "logs/0.npz")
+    assert sides(find_pose_cells(tmp_path, tmp_path / "logs")) == {
+        cell: [f"gt {cell}/0_gt.mp4", f"pred {cell}/0.mp4"] for cell in "ab"
+    }
+
+
+def test_given_real_footage_with_several_cells_is_matched_by_name(tmp_path):
+    touch(tmp_path, "poses/a/pour/0.npz", "poses/a/wipe/0.npz", "real/pour/1.npz", "real/wipe/2.npz")
+    found = sides(find_pose_cells(tmp_path / "poses", tmp_path / "real"))
+    assert [files[0] for files in found.values()] == ["gt a/pour/1_gt.mp4", "gt a/wipe/2_gt.mp4"]
+    touch(tmp_path, "poses/a/fold/0.npz")
+    with pytest.raises(SetupError, match="no single one of them is named as a/fold is"):
+        find_pose_cells(tmp_path / "poses", tmp_path / "real")
+
+
+def test_generated_clips_are_never_taken_as_the_given_real_footage(tmp_path):
+    touch(tmp_path, "a/0_pred.npz", "b/0_pred.npz")
+    with pytest.raises(SetupError, match="holds generated clips"):
+        find_pose_cells(tmp_path / "a", tmp_path / "b")
+    touch(tmp_path, "b/1_gt.npz")
+    assert sides(find_pose_cells(tmp_path / "a", tmp_path / "b")) == {"a": ["gt a/1_gt.mp4", "pred a/0_pred.mp4"]}

@@ -9,6 +9,7 @@ from physgrade.errors import SetupError
 from physgrade.kinematics.robot import load_robot
 from tests.measure.robots import (
     FINGERS,
+    bare_robot,
     joint,
     link,
     make_robot,
@@ -69,6 +70,9 @@ def test_a_bare_urdf_gets_the_arm_without_fingers_and_its_defaults_are_a_robot_f
         ("toy.urdf", lambda text: text.encode("utf-16")),
         ("toy.urdf", lambda text: text.replace("?>", ' encoding="ISO-8859-1"?><!-- é -->').encode("latin-1")),
         ("toy.urdf", lambda text: text.replace("<robot ", '<robot xmlns="http://www.ros.org" ').encode()),
+        ("toy.urdf", lambda text: text.replace("</joint>", '<drake:gear_ratio value="9"/></joint>').encode()),
+        ("toy.urdf", lambda text: text.replace("<limit ", '<limit drake:acceleration="15" ').encode()),
+        ("toy.urdf", lambda text: text.replace("</joint>", "<safety_controller/><dynamics/></joint>").encode()),
         ("toy.urdf", lambda text: text.replace("</link>", "<visual><geometry/></visual></link>").encode()),
     ],
 )
@@ -94,6 +98,11 @@ def test_the_urdfs_path_may_have_spaces_accents_and_backslashes(tmp_path):
         ({"keypoints": []}, "keypoints: list should have at least 1"),
         ({"margin": 0.1}, "unknown key margin"),
         ({"limit_margin_rad": 3}, "limit_margin_rad: input should be less"),
+        ({"columns": [0]}, "columns has 1 items and joints 2"),
+        ({"columns": [0, -1]}, r"columns\[1\]"),
+        ({"more": "scale = { grip = 0.04 }"}, "scale has 'grip', which is not in joints"),
+        ({"more": "scale = { elbow = 0 }"}, "scale.elbow: a scale of 0"),
+        ({"more": "[gt]\noffset = { knee = 1 }"}, "gt.offset has 'knee'"),
         ({"urdf": "gone.urdf"}, "Cannot read .*gone.urdf"),
         ({"more": '[[spheres]]\nlink = "tip"\ngroup = "arm"\nradius_m = 0.1'}, "all of one group"),
         ({"more": '[[spheres]]\nlink = "tip"\ngroup = "arm"\nradius_m = 80'}, r"spheres\[0\].radius_m"),
@@ -112,6 +121,9 @@ def test_a_faulty_robot_file_names_the_key(tmp_path, keys, message):
         ("0.4 0 0", "${reach} 0 0", "xacro"),
         ('<mass value="1"', '<mass value="1,5"', "not a valid URDF.*1,5"),
         ("<limit", "<other", "not a valid URDF.*shoulder.*limits"),
+        ('effort="10"', 'effort="strong"', "in joint shoulder, .*strong"),
+        ('xyz="0.4 0 0" rpy', 'xyz="0.4 0" rpy', "in joint elbow, "),
+        ("</robot>", '<xacro:include filename="hand"/></robot>', "xacro"),
         ('lower="-3', 'lower="4', "shoulder has its lower limit above"),
         ('<child link="tip"', '<child link="fore"', "fore is the child of two joints"),
         ('<parent link="base"', '<parent link="fore"', "no chain of joints leads"),
@@ -133,3 +145,16 @@ def test_a_urdf_with_no_moving_joint_still_measures_keypoints(tmp_path):
     robot = make_robot(tmp_path, planar_parts(kind="fixed"), joints=[])
     values = measured(robot, keypoints=planar_keypoints(np.zeros((9, 2)))).values
     assert (values["rigidity_residual_mm"], values["mean_speed_mps"]) == approx((0, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("ratings", ["", 'effort="-1" velocity="-1.0"', 'effort="" velocity="inf"'])
+def test_a_rating_that_is_left_out_or_negative_is_unknown(tmp_path, ratings):
+    parts = planar_parts(limit=2)
+    parts[4] = parts[4].replace('effort="10" velocity="10"', ratings)
+    robot = make_robot(tmp_path, parts)
+    assert robot.effort_limits.tolist() == robot.speed_limits.tolist() == [np.inf, 10]
+    assert robot.upper.tolist() == [2, 2]
+
+
+def test_a_chain_goes_from_base_to_tip_whatever_the_order_of_its_file(tmp_path):
+    assert bare_robot(tmp_path, planar_parts()[::-1]).settings.joints == ["shoulder", "elbow"]
