@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from physgrade.api.forgetting import Forgotten, forget
     from physgrade.api.grading import grade
     from physgrade.api.pipelines import RunResult, measure, score
+    from physgrade.api.robot import Robot
     from physgrade.api.tables import Scores, load
     from physgrade.errors import PhysgradeError
 
 __all__ = [
     "Forgotten",
     "PhysgradeError",
+    "Robot",
     "RunResult",
     "Scores",
     "calibrate",
@@ -35,6 +37,7 @@ _MODULES = {
     "api.forgetting": ("Forgotten", "forget"),
     "api.grading": ("grade",),
     "api.pipelines": ("RunResult", "measure", "score"),
+    "api.robot": ("Robot",),
     "api.tables": ("Scores", "load"),
     "errors": ("PhysgradeError",),
 }

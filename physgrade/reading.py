@@ -37,6 +37,13 @@ def frames_text(frames: list[int]) -> str:
     return f"{first}" if first == last else f"{first}-{last}"
 
 
+def _culprit_text(culprit: Mapping[str, Any]) -> str:
+    name, amount, is_above = culprit["name"], f"{abs(culprit['by']):g} {culprit['unit']}", culprit["by"] > 0
+    if culprit["unit"] == "mm":
+        return f"the bone from {name} is {amount} too {'long' if is_above else 'short'} at frame {culprit['frame']}"
+    return f"{name} is {amount} past its {'upper' if is_above else 'lower'} limit at frame {culprit['frame']}"
+
+
 def summary_caveats(summary: Mapping[str, Any]) -> list[str]:
     """All that has to be said of one cell, from its score_summary.json."""
     lost = [{"axis": axis, "reason": reason} for axis, reason in summary["lost_axes"].items()]
@@ -73,6 +80,8 @@ class Reading:
             return without_codes(self.row["unmeasured"][axis.name])
         measured = axis, *self.values[axis.name]
         text = self.ladders.amount(*measured)
+        if culprit := self.row.get("culprits", {}).get(axis.name):
+            return f"{text} ({_culprit_text(culprit)})"
         return f"{text}, {self.ladders.ratio(*measured)} times the ground truth's median" if axis.is_relative else text
 
     def peak_text(self, event: Event) -> str:

@@ -55,9 +55,7 @@ def caveats(cell_row: Mapping[str, Any]) -> list[str]:
         if lost["axis"] not in (cell_row.get("absent_axes") or [])
     ]
     unreliable = [
-        f"{axis} is unreliable: real footage scores badly on it too, so the pose reader is at fault. "
-        "To fit the thresholds to that reader, run: physgrade calibrate"
-        for axis in cell_row["unreliable_axes"] or []
+        f"{axis} is unreliable: {_why_unreliable(axis, cell_row)}" for axis in cell_row["unreliable_axes"] or []
     ]
     half = (cell_row["n_clips"] or 0) / 2
     others = {
@@ -68,6 +66,18 @@ def caveats(cell_row: Mapping[str, Any]) -> list[str]:
         ),
     }
     return lost + unreliable + [text for text, holds in others.items() if holds] + _flagged_caveats(cell_row)
+
+
+def _why_unreliable(axis: str, cell_row: Mapping[str, Any]) -> str:
+    if axis == "joint_limit" and (joint := cell_row.get("gt_past_limit")):
+        return (
+            f"in real footage too, {joint['name']} goes up to {abs(joint['by']):.2g} {joint['unit']} past the limit "
+            f"in the URDF. Raise limit_margin_{joint['unit']} in the robot file by more than that, and measure again"
+        )
+    return (
+        "real footage scores badly on it too, so the pose reader is at fault. "
+        "To fit the thresholds to that reader, run: physgrade calibrate"
+    )
 
 
 def _flagged_caveats(cell_row: Mapping[str, Any]) -> list[str]:

@@ -11,6 +11,7 @@ import orjson
 from physgrade.scoring.axes import AXES, AXIS_NAMES, VERDICTS
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.names import episode_of
+from physgrade.scoring.table import Culprit
 
 _VALUE_KEYS = [axis.value_key for axis in AXES]
 _OPENINGS = np.array([b'{"metric":%b,"frames":[' % orjson.dumps(name) for name in AXIS_NAMES], object)
@@ -25,7 +26,10 @@ def scored_lines(scores: Scores) -> bytes:
 
 def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
     """Unscored clips have no row. An invalid value is NaN here, which orjson writes as null."""
-    grades = scores.grades
+    grades, events = scores.grades, scores.events
+    axes_with_events = set(
+        zip(events.clip.tolist(), events.axis.tolist(), strict=True) if scores.table.culprits else ()
+    )
     clips = zip(
         scores.table.videos,
         grades.severity.tolist(),
@@ -39,7 +43,7 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
     )
     for clip, (video, severity, headline, levels, values, n_events, violations, flagged) in enumerate(clips):
         if severity:
-            yield {
+            row = {
                 "video": video,
                 "episode": episode_of(video),
                 "physics_severity": severity,
@@ -53,6 +57,19 @@ def scored_rows(scores: Scores) -> Iterator[dict[str, Any]]:
                 "violations": violations,
                 "unmeasured": scores.unmeasured(clip) if None in levels else {},
             }
+            if video in scores.table.culprits and (culprits := _culprits(scores, clip, axes_with_events)):
+                row["culprits"] = culprits
+            yield row
+
+
+def _culprits(scores: Scores, clip: int, axes_with_events: set[tuple[int, int]]) -> dict[str, Culprit]:
+    """Some bone is always the worst, so a culprit is named only where its axis has something to explain."""
+    named = scores.table.culprits[scores.table.videos[clip]]
+    return {
+        axis: named[axis]
+        for row, axis in enumerate(AXIS_NAMES)
+        if axis in named and (scores.grades.levels[row, clip] > 1 or (clip, row) in axes_with_events)
+    }
 
 
 def _violations(scores: Scores) -> Iterator[orjson.Fragment]:

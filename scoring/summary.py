@@ -45,6 +45,7 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
         "median_frames": median(np.sort(frames[~np.isnan(frames)])),
         "gt_control": _rollup(control, control) if control else None,
         "unreliable_axes": _unreliable_axes(control) if control else [],
+        **_past_limit(control),
         "lost_axes": _lost_axes(scores),
         "absent_axes": _absent_axes(scores),
         "signature": {
@@ -118,6 +119,16 @@ def _unreliable_axes(control: Scores) -> list[str]:
     limit = control.thresholds.ground_truth["unreliable_level"]
     medians = map(_median_level, counted_levels(control.grades.levels, control.thresholds))
     return [name for name, level in zip(AXIS_NAMES, medians, strict=True) if level and level >= limit]
+
+
+def _past_limit(control: Scores | None) -> Summary:
+    """The joint that is past its limit in the most real clips, at its furthest. Only our own records name joints."""
+    by_axis = control.table.culprits.values() if control else ()
+    if not (culprits := [named["joint_limit"] for named in by_axis if "joint_limit" in named]):
+        return {}
+    [(joint, _)] = Counter(culprit["name"] for culprit in culprits).most_common(1)
+    worst = max((culprit for culprit in culprits if culprit["name"] == joint), key=lambda culprit: abs(culprit["by"]))
+    return {"gt_past_limit": {"name": joint, "by": worst["by"], "unit": worst["unit"]}}
 
 
 def _lost_axes(scores: Scores) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """One folder's clips as columns, whatever shape their records had. No threshold has touched them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+class Culprit(TypedDict):
+    """The joint or the bone behind a clip's level on an axis, at its worst."""
+
+    name: str
+    by: float  # negative below the lower limit, and for a bone that shrinks
+    unit: str
+    frame: int
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,7 @@ class ClipTable:
     n_frames: Floats
     n_frames_scored: Floats
     traces: tuple[Traces, ...]  # one for each axis
+    culprits: dict[str, dict[str, Culprit]] = field(default_factory=dict)  # by video and axis, where records name any
 
     def __len__(self) -> int:
         return len(self.videos)
@@ -81,4 +91,5 @@ class ClipTable:
             self.n_frames[rows],
             self.n_frames_scored[rows],
             tuple(traces.part(start, stop) for traces in self.traces),
+            {video: self.culprits[video] for video in self.videos[rows] if video in self.culprits},
         )

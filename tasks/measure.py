@@ -6,7 +6,9 @@ from pathlib import Path
 
 from physgrade.errors import InputError, PhysgradeError, cause_of
 from physgrade.kinematics.measured_cell import CellFolder, Outcome, Receipt
-from physgrade.kinematics.pose_cells import PoseFile, find_pose_cells
+from physgrade.kinematics.notes import with_notes
+from physgrade.kinematics.pose_cells import find_pose_cells
+from physgrade.kinematics.pose_files import PoseFile
 from physgrade.kinematics.robot import Robot, load_robot
 from physgrade.kinematics.work import blank_receipt, stage_cell
 from physgrade.progress import Stage, Step, announce
@@ -51,7 +53,7 @@ class NoGoodClipError(InputError):
 @step("plan")
 def plan_measuring(request: MeasureRequest) -> MeasurePlan:
     robot, plan = load_robot(request.robot), MeasurePlan(OutputFolder(request.out), [], [])
-    for cell, files in find_pose_cells(request.poses).items():
+    for cell, files in find_pose_cells(request.poses, request.gt).items():
         folder, wanted = CellFolder(plan.out.root / cell), blank_receipt(files, robot)
         found = folder.receipt()
         if found and found.signature == wanted.signature and not request.force and folder.holds(found):
@@ -91,4 +93,4 @@ def write_measured(plan: MeasurePlan, cells: Mapping[str, MeasuredCell | Excepti
         else:
             cause = str(measured) if isinstance(measured, PhysgradeError) else cause_of(measured)
             outcomes.append(Outcome(cell, "failed", None, cause))
-    return sorted(outcomes, key=lambda outcome: outcome.cell)
+    return with_notes(sorted(outcomes, key=lambda outcome: outcome.cell))

@@ -75,6 +75,7 @@ class MeasureRequest(BaseModel):
     poses: _AbsolutePath
     robot: _AbsolutePath
     out: _AbsolutePath
+    gt: _AbsolutePath | None = None
     force: bool = False
     workers: PositiveInt | None = None
 

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from physgrade.api.arguments import AnyPath
+from physgrade.api.robot import require_known_conventions
 from physgrade.errors import InputError
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.formats.in_memory import table_of_records, video_of
@@ -32,13 +33,15 @@ def grade(
         scored, those keys are None, and `unscored` gives the reason.
 
     Raises:
-        PhysgradeError: A record is malformed, the two sides were not measured alike, or no clip can be scored.
+        PhysgradeError: A record is malformed, the two sides were not measured alike, their poses seem to follow a
+            convention that the robot file does not state, or no clip can be scored.
 
     Example:
         >>> graded = physgrade.grade(clips, real=real_clips)
         >>> [clip["physics_severity"] for clip in graded]
         [1, 1, 4]
     """
+    require_known_conventions(clips, real)
     videos = [video_of(record, row, "clips") for row, record in enumerate(clips)]
     cell = next(filter(None, map(cell_in, videos)), "clips")
     # Named by position, the clips keep their order, and two of one name stay two.

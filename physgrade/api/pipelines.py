@@ -140,6 +140,7 @@ def measure(
     *,
     robot: AnyPath,
     out: AnyPath,
+    gt: AnyPath | None = None,
     force: bool = False,
     workers: int | None = None,
     verbose: bool = False,
@@ -147,22 +148,28 @@ def measure(
     """Turns a folder of poses into cells that `score` can read, as `physgrade measure` does.
 
     Args:
-        poses: The folder of pose files.
+        poses: The folder of pose files, or a LeRobot dataset.
         robot: A robot file (TOML), or a bare URDF.
         out: Where the cells go.
+        gt: The real footage's poses, if they are kept apart.
         force: Measure cells that have not changed, too.
         workers: How many processes measure.
         verbose: Show Prefect's own logs.
 
     Returns:
-        An outcome for each cell, with its `cell`, its `state` (measured, reused or failed) and any `error`.
+        An outcome for each cell, with its `cell`, its `state` (measured, reused or failed), any `error`, and its
+        `notes`: likely causes of bad scores that are not the model's. Those also go to the `physgrade` logger.
 
     Example:
         >>> outcomes = physgrade.measure("poses", robot="panda.toml", out="raw")
         >>> physgrade.score("raw")
     """
-    request = validated(MeasureRequest, poses=poses, robot=robot, out=out, force=force, workers=workers)
-    return run_measuring(request, _log, verbose)
+    request = validated(MeasureRequest, poses=poses, robot=robot, out=out, gt=gt, force=force, workers=workers)
+    outcomes = run_measuring(request, _log, verbose)
+    for outcome in outcomes:
+        for note in outcome.notes:
+            _LOGGER.warning("%s: %s", outcome.cell, note)
+    return outcomes
 
 
 def _log(news: News) -> None:

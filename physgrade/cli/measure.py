@@ -18,11 +18,12 @@ _MOST_FAILED_CLIPS = 3  # shown for each cell
 
 
 def measure(
-    poses: Annotated[Path, Parameter(help="A folder that mirrors the dataset, with a .npz in place of each video.")],
+    poses: Annotated[Path, Parameter(help="A folder with a .npz in place of each video, or a LeRobot dataset.")],
     /,
     *,
     robot: Annotated[Path, Parameter(help="A robot file (TOML), or a bare URDF.")],
     out: Annotated[Path, Parameter(help="Where the cells go. Give this folder to `physgrade score`.")],
+    gt: Annotated[Path | None, Parameter(help="The real footage's poses, if they are kept apart.")] = None,
     force: Annotated[bool, Parameter(help="Measure cells that have not changed, too.")] = False,
     workers: Annotated[Count, Parameter(help="How many processes measure. By default one a core, up to 8.")] = None,
     verbose: Verbose = False,
@@ -38,10 +39,11 @@ def measure(
     from physgrade.tasks.request import MeasureRequest
 
     poses, robot, out = poses.expanduser(), robot.expanduser(), out.expanduser()
-    # Both are read before Prefect starts, so that a slip is refused at once.
-    find_pose_cells(poses)
+    gt = gt and gt.expanduser()
+    # These are read before Prefect starts, so that a slip is refused at once.
+    find_pose_cells(poses, gt)
     _describe_robot(robot)
-    request = MeasureRequest(poses=poses, robot=robot, out=out, force=force, workers=workers)
+    request = MeasureRequest(poses=poses, robot=robot, out=out, gt=gt, force=force, workers=workers)
     with ProgressBar() as progress:
         outcomes = run_measuring(request, progress.show, verbose)
     _report(outcomes, out)
@@ -65,7 +67,7 @@ def _report(outcomes: list["Outcome"], out: Path) -> None:
 
     receipts = [outcome.receipt for outcome in outcomes if outcome.receipt]
     n_clips = sum(sum(receipt.n_clips.values()) for receipt in receipts)
-    n_failed = sum(len(failures) for receipt in receipts for failures in receipt.failures.values())
+    n_failed = sum(receipt.n_failed for receipt in receipts)
     n_real = sum(receipt.n_clips.get("gt", 0) for receipt in receipts)
     say(f"{counts_text(outcomes)}. They hold {counted(n_clips, 'clip')}, of which {n_failed:,} failed.")
     say(f"Of those clips, {n_clips - n_real:,} are generated and {n_real:,} are ground truth.")
@@ -80,7 +82,9 @@ def _setbacks(outcome: "Outcome") -> list[str]:
     cell, receipt = outcome.cell, outcome.receipt
     if receipt is None:
         return [f"{cell} failed: {outcome.error} Any files that it has may be stale."]
-    lines = [f"{cell}: {warning}" for warning in receipt.warnings]
+    if receipt.refusal:
+        return [f"{cell} failed: {receipt.refusal}"]
+    lines = [f"{cell}: {text}" for text in outcome.notes]
     if failures := [failure for failures in receipt.failures.values() for failure in failures]:
         n_failed = counted(len(failures), "failed clip")
         lines.append(f"{cell} failed: {outcome.error}" if outcome.error else f"{cell} has {n_failed}:")

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from physgrade.kinematics.culprits import Culprit
 from physgrade.kinematics.doubts import Doubt, Weight
 from physgrade.kinematics.joint_doubts import JointSigns
 from physgrade.kinematics.metrics import Measured
@@ -13,7 +12,7 @@ from physgrade.kinematics.poses import WRONG_SCALE, Poses
 from physgrade.kinematics.robot import norms
 from physgrade.kinematics.rounding import rounding_errors
 from physgrade.kinematics.series import has_value, without_gaps
-from physgrade.scoring.table import Floats
+from physgrade.scoring.table import Culprit, Floats
 
 SUSPECT_RESIDUAL_MM = 30
 _FARTHEST_KEYPOINT_M = 50

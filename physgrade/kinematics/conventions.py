@@ -21,6 +21,12 @@ _ABOUT_JOINTS = ("degrees", "radians", "gripper", "outside")
 Suspects = list[tuple[ClipSigns, Doubt]]
 
 
+def refusal_of_one(clip: ClipSigns) -> str | None:
+    """For a clip whose cell is not known. Whether rounding matters depends on the real footage."""
+    plain = (doubt for doubt in clip.doubts if doubt.weight is Weight.PLAIN and doubt.kind != "rounding")
+    return next((f"{doubt.evidence}. {doubt.remedy}." for doubt in plain), None)
+
+
 def refusal_of_real(real: Sequence[ClipSigns]) -> str | None:
     for suspects, n_telling in _by_kind(real):
         if len(suspects) > _SHARE_OF_REAL * n_telling:

@@ -1,18 +1,11 @@
 """Which joint went furthest past its limit, and which bone strayed furthest from its length."""
 
 from collections.abc import Mapping
-from typing import TypedDict
 
 import numpy as np
 
 from physgrade.kinematics.motion import Motion
-
-
-class Culprit(TypedDict):
-    name: str
-    by: float  # negative below the lower limit, and for a bone that shrinks
-    unit: str
-    frame: int
+from physgrade.scoring.table import Culprit
 
 
 def find_culprits(motion: Motion, values: Mapping[str, float]) -> dict[str, Culprit]:
@@ -36,4 +29,4 @@ def find_culprits(motion: Motion, values: Mapping[str, float]) -> dict[str, Culp
 
 
 def _culprit(name: str, by: float, unit: str, frame: int) -> Culprit:
-    return {"name": name, "by": float(f"{by:.4g}"), "unit": unit, "frame": frame}
+    return {"name": name, "by": float(f"{by:.3g}"), "unit": unit, "frame": frame}

@@ -32,6 +32,11 @@ class Receipt(BaseModel):
     replaces: dict[str, str] = {}  # earlier files of ours, which a killed run of release 0.1.0 left in place
 
     @property
+    def n_failed(self) -> int:
+        """A refusal fails all the clips."""
+        return sum(self.n_clips.values()) if self.refusal else sum(map(len, self.failures.values()))
+
+    @property
     def error(self) -> str | None:
         """Without one good clip in each of its folders, a cell cannot be scored."""
         if self.refusal:
@@ -50,6 +55,7 @@ class Outcome:
     state: Literal["measured", "reused", "failed"]
     receipt: Receipt | None  # None if nothing was written
     error: str | None = None
+    notes: tuple[str, ...] = ()  # likely causes of bad scores that are not the model's
 
     @classmethod
     def of(cls, cell: str, state: Literal["measured", "reused"], receipt: Receipt) -> Self:

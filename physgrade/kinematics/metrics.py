@@ -9,10 +9,10 @@ import numpy as np
 from physgrade.kinematics import joint_metrics as joints
 from physgrade.kinematics import keypoint_metrics as points
 from physgrade.kinematics import smoothness
-from physgrade.kinematics.culprits import Culprit, find_culprits
+from physgrade.kinematics.culprits import find_culprits
 from physgrade.kinematics.motion import Motion, Unavailable, present
 from physgrade.kinematics.poses import Poses
-from physgrade.scoring.table import Floats
+from physgrade.scoring.table import Culprit, Floats
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 
 from physgrade.kinematics.clip_signs import SUSPECT_RESIDUAL_MM, ClipSigns
 from physgrade.kinematics.conventions import lesser_doubts
-from physgrade.kinematics.measured_cell import Receipt
+from physgrade.kinematics.measured_cell import Outcome, Receipt
 from physgrade.kinematics.robot_file import RobotFile
 from physgrade.scoring.names import BASELINE_METHOD, under_method
 
@@ -46,6 +47,12 @@ def _past_limits(real: Sequence[ClipSigns], settings: RobotFile) -> list[str]:
             "robot file."
         )
     return notes
+
+
+def with_notes(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    receipts = {outcome.cell: outcome.receipt for outcome in outcomes if outcome.receipt and not outcome.error}
+    notes = {cell: (*receipt.warnings, *notes_on_sides(cell, receipts)) for cell, receipt in receipts.items()}
+    return [replace(outcome, notes=notes.get(outcome.cell, ())) for outcome in outcomes]
 
 
 def notes_on_sides(cell: str, receipts: Mapping[str, Receipt]) -> list[str]:

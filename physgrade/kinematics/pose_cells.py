@@ -1,6 +1,5 @@
 """A folder of pose files or LeRobot datasets, read as cells."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -8,10 +7,10 @@ from pathlib import Path
 
 from physgrade.errors import SetupError
 from physgrade.kinematics.lerobot import INFO, open_dataset
-from physgrade.kinematics.pose_files import SUFFIX as _SUFFIX
-from physgrade.kinematics.pose_files import PoseFile, as_video
+from physgrade.kinematics.pose_files import SUFFIX, PoseFile, as_video
 from physgrade.kinematics.sides import GT, Cells, role_of, with_given_gt, with_gt_beside
 from physgrade.scoring.names import ARCHIVE, cell_in, episode_of, parts_of
+from physgrade.sources.walk import walk
 
 _ROLE_FOLDER = re.compile(f"pred|{GT}", re.IGNORECASE)
 _WITHIN_A_CELL = re.compile(f"iter_.*|episode_.*|pred|{GT}", re.IGNORECASE)
@@ -42,24 +41,31 @@ def _cells_in(folder: Path) -> Cells:
 
 
 def _files_in(top: Path) -> Iterator[PoseFile]:
-    datasets = [top] if (top / INFO).exists() else _datasets_below(top)
-    for folder in datasets:
-        dataset, paths = open_dataset(folder)
-        parts = folder.relative_to(top).parts
-        place = "/".join([*parts, "episodes"])
-        # Folders called pred and gt tell the side, as they do for pose files, and are no part of the cell's name.
-        cell = "/".join(part for part in parts if not _ROLE_FOLDER.fullmatch(part)) or _name_of(top)
-        yield from (
-            PoseFile(cell, path.relative_to(top).as_posix(), role_of(place), path, place, dataset) for path in paths
-        )
-    for path in [] if datasets == [top] else _walk(top, frozenset()):
-        if not any(map(path.is_relative_to, datasets)):
+    # A dataset's own folders are not searched, since they hold many videos and no pose files.
+    for folder, names in walk(top, lambda child: not _is_dataset(child.parent), _refuse_unsearchable):
+        if _is_dataset(folder):
+            yield from _dataset_files(folder, top)
+            continue
+        for path in (folder / name for name in names if SUFFIX.search(name) and name != ARCHIVE):
             cell, name = _split(place := path.relative_to(top).as_posix(), top)
             yield PoseFile(cell, name, role_of(name), path, place)
 
 
-def _datasets_below(top: Path) -> list[Path]:
-    return sorted(path.parents[1] for depth in range(1, 4) for path in top.glob("[!.]*/" * depth + INFO))
+def _is_dataset(folder: Path) -> bool:
+    return (folder / INFO).is_file()
+
+
+def _dataset_files(folder: Path, top: Path) -> list[PoseFile]:
+    dataset, paths = open_dataset(folder)
+    parts = folder.relative_to(top).parts
+    place = "/".join([*parts, "episodes"])
+    # Folders called pred and gt tell the side, as they do for pose files, and are no part of the cell's name.
+    cell = "/".join(part for part in parts if not _ROLE_FOLDER.fullmatch(part)) or _name_of(top)
+    return [PoseFile(cell, path.relative_to(top).as_posix(), role_of(place), path, place, dataset) for path in paths]
+
+
+def _refuse_unsearchable(folder: Path, error: OSError) -> None:
+    raise SetupError(f"Cannot search {folder} for poses: {error.strerror}. Check its permissions.")
 
 
 def _name_of(top: Path) -> str:
@@ -81,19 +87,3 @@ def _split(path: str, top: Path) -> tuple[str, str]:
     path_to_it = parts[len(role) : -2 if has_own_folder else -1]
     folders = list(takewhile(lambda name: not _WITHIN_A_CELL.fullmatch(name), path_to_it))
     return "/".join(folders) or _name_of(top), "/".join(role + parts[len(role) + len(folders) :])
-
-
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Links are followed, but not in circles. Hidden files are skipped, such as the `._` twins that macOS leaves."""
-    if (real := folder.resolve()) in above:
-        return
-    try:
-        with os.scandir(folder) as listing:
-            entries = [(entry.name, entry.is_dir()) for entry in listing if not entry.name.startswith(".")]
-    except OSError as error:
-        raise SetupError(f"Cannot search {folder} for poses: {error.strerror}. Check its permissions.") from None
-    for name, is_folder in entries:
-        if is_folder:
-            yield from _walk(folder / name, above | {real})
-        elif _SUFFIX.search(name) and name != ARCHIVE:
-            yield folder / name

@@ -116,7 +116,7 @@ def _joint_positions(log: Log, q: Array, robot: Robot, log_format: LogFormat) ->
 
 def _rate(fps: Array | None) -> float:
     if fps is None:
-        raise InputError("has no `fps`, and a frame rate is never guessed. Save it too: np.savez(path, fps=15, ...).")
+        raise InputError("has no `fps`, and a frame rate is never guessed. Give it too, as in fps=15.")
     lowest, highest = FPS_RANGE
     if fps.size != 1 or not lowest <= fps.item() <= highest:
         found = f"{fps.item():g}" if fps.size == 1 else f"of shape {fps.shape}"

@@ -25,10 +25,7 @@ class RawFiles:
         self._archive = zipfile.ZipFile(self._files[ARCHIVE], "w")
 
     def add(self, video: str, poses: Poses, measured: Measured) -> None:
-        facts = {"fps": poses.fps, "dt": 1 / poses.fps, "n_frames": poses.n_frames}
-        run = {"reader_id": _reader_id(poses)}
-        more = {"culprits": measured.culprits} if measured.culprits else {}
-        self._add_record(video, "ok", measured, run, clip=facts | {"stride": 1}, coverage=_coverage(poses), **more)
+        self._add_line(RESULTS, {"video": video, **record_of(poses, measured)})
         if not measured.traces:
             return
         clip_id, about = hashlib.sha256(video.encode()).hexdigest()[:16], {}
@@ -38,32 +35,40 @@ class RawFiles:
             self._archive.writestr(zipfile.ZipInfo(f"{clip_id}/{key}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
             metric = METRICS[key]
             about[key] = {"units": metric.unit, "length": len(trace), "first_frame_index": metric.first_frame}
-        self._add_line(INDEX, {"video": video, "clip_id": clip_id, **facts, "traces": about})
+        self._add_line(INDEX, {"video": video, "clip_id": clip_id, **_facts(poses), "traces": about})
 
     def add_failure(self, video: str, error: str) -> None:
         nothing = Measured(reasons=dict.fromkeys(METRICS, "degenerate_input:the clip failed"))
-        self._add_record(
-            video, "failed", nothing, {}, error=error, clip={}, coverage={"n_frames_scored": 0, "gate_coverage": 0.0}
-        )
+        coverage = {"n_frames_scored": 0, "gate_coverage": 0.0}
+        failed = {"video": video, "status": "failed", "error": error, "clip": {}, "coverage": coverage}
+        self._add_line(RESULTS, failed | _results(self._robot, nothing))
 
     def finish(self) -> dict[str, bytes]:
         self._archive.close()
         return {name: file.getvalue() for name, file in self._files.items()}
 
-    def _add_record(self, video: str, status: str, measured: Measured, run: dict[str, str], **more: Any) -> None:
-        record = {
-            "video": video,
-            "status": status,
-            **more,
-            "run": {"robot": self._robot.name, "suite_id": SUITE_ID, **run},
-            "metrics": dict.fromkeys(METRICS) | measured.values,
-            "metrics_unavailable": measured.reasons,
-        }
-        self._add_line(RESULTS, record)
-
     def _add_line(self, name: str, record: dict[str, Any]) -> None:
         line = orjson.dumps(record | {"schema_version": _SCHEMA_VERSION}, option=orjson.OPT_APPEND_NEWLINE)
         self._files[name].write(line)
+
+
+def record_of(poses: Poses, measured: Measured) -> dict[str, Any]:
+    """A clip's record in results.jsonl, but for its name."""
+    record = {"status": "ok", "clip": _facts(poses) | {"stride": 1}, "coverage": _coverage(poses)}
+    culprits = {"culprits": measured.culprits} if measured.culprits else {}
+    return record | _results(poses.robot, measured, reader_id=_reader_id(poses)) | culprits
+
+
+def _results(robot: Robot, measured: Measured, **run: str) -> dict[str, Any]:
+    return {
+        "run": {"robot": robot.name, "suite_id": SUITE_ID, **run},
+        "metrics": dict.fromkeys(METRICS) | measured.values,
+        "metrics_unavailable": measured.reasons,
+    }
+
+
+def _facts(poses: Poses) -> dict[str, Any]:
+    return {"fps": poses.fps, "dt": 1 / poses.fps, "n_frames": poses.n_frames}
 
 
 def _reader_id(poses: Poses) -> str:

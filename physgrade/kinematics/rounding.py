@@ -21,7 +21,7 @@ def quanta_of(series: Floats) -> Floats:
     gaps[gaps < 1e-12] = 0
     steps = np.maximum(_grid_steps(gaps), _decimal_step(values, gaps))
     # A joint at an even speed is on a grid too, but with no roughness.
-    return np.maximum(steps * (roughness(series) > 1e-3 * steps), _float_steps(values))
+    return np.maximum(steps * (roughness(series) > 1e-3 * steps), _float_steps(values))  # type: ignore[no-any-return]
 
 
 def _float_steps(values: Floats) -> Floats:

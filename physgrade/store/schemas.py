@@ -72,6 +72,7 @@ CELLS = pa.schema(
         ("gt_pct_flagged", _NUMBER),
         ("absent_axes", pa.list_(_TEXT)),
         ("gt_id", _TEXT),
+        ("gt_past_limit", pa.struct([("name", _TEXT), ("by", _NUMBER), ("unit", _TEXT)])),
     ],
     _VERSION,
 )
@@ -86,5 +87,6 @@ ADDED_IN_FORMAT_2 = frozenset(
         "gt_pct_flagged",
         "absent_axes",
         "gt_id",
+        "gt_past_limit",
     ]
 )

@@ -13,6 +13,7 @@ from physgrade.public_text import path_without_address
 from physgrade.scoring.axes import AXES, Axis
 from physgrade.scoring.formats.jsonl import Record
 from physgrade.scoring.names import is_machine_path, tidy
+from physgrade.scoring.table import Culprit
 
 NO_TRACE = np.empty(0, np.float32)
 
@@ -36,6 +37,7 @@ class Clip:
     n_frames_scored: float = math.nan
     traces: list[NDArray[Any]] = field(default_factory=lambda: [NO_TRACE] * len(AXES))
     first_frames: list[int] = field(default_factory=lambda: [0] * len(AXES))
+    culprits: dict[str, Culprit] | None = None  # by axis
 
 
 def path_in(record: Record) -> str:

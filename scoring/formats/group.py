@@ -72,6 +72,7 @@ class ClipGroup:
                 Traces.join([clip.traces[row] for clip in rows], [clip.first_frames[row] for clip in rows])
                 for row in range(len(AXES))
             ),
+            culprits={video: clip.culprits for video, clip in zip(videos, rows, strict=True) if clip.culprits},
         )
         if self.has_trace_files:
             _check_flags(table, self._archive)

@@ -1,9 +1,11 @@
 """The kinescore shape: a record of metrics for each clip, nested or flat. Its traces are in two more files."""
 
 import math
+import re
 
+from physgrade.limits import MAX_FRAMES
 from physgrade.public_text import public_reason
-from physgrade.scoring.axes import AXES
+from physgrade.scoring.axes import AXES, AXIS_NAMES
 from physgrade.scoring.formats.clip import (
     Clip,
     FieldError,
@@ -15,10 +17,13 @@ from physgrade.scoring.formats.clip import (
     why_invalid,
 )
 from physgrade.scoring.formats.jsonl import Record
+from physgrade.scoring.table import Culprit
 
 SHAPE = "kinescore"
 # `physgrade measure` writes the same keys, but from other keypoints, so its numbers count as a shape of their own.
 OWN_SHAPE = "physgrade"
+# Culprits get published, so a name must read as a URDF's joint or as two of its links, and not as a path or an address.
+_PART_NAME = re.compile(r"\w[\w.:+-]*(?:[/ ]\w[\w.:+-]*)*")
 
 
 def read_clip(record: Record) -> Clip:
@@ -47,7 +52,19 @@ def read_clip(record: Record) -> Clip:
         clip.n_frames = whole_number(n_frames, "n_frames")
     n_scored = (section(record, "coverage") or record).get("n_frames_scored")
     clip.n_frames_scored = whole_number(n_scored, "n_frames_scored") if is_stated(n_scored) else clip.n_frames
+    if clip.shape == OWN_SHAPE:
+        named = section(record, "culprits")
+        clip.culprits = {axis: culprit for axis in AXIS_NAMES if (culprit := _culprit(section(named, axis)))}
     return clip
+
+
+def _culprit(found: Record) -> Culprit | None:
+    """It only explains a score, so one that is malformed is left out."""
+    match found:
+        case {"name": str(name), "by": float(by) | int(by), "unit": "rad" | "m" | "mm" as unit, "frame": int(frame)}:
+            if len(name) <= 300 and _PART_NAME.fullmatch(name) and abs(by) < 1e12 and 0 <= frame <= MAX_FRAMES:
+                return {"name": name, "by": by, "unit": unit, "frame": frame}
+    return None
 
 
 def rate_in(facts: Record) -> float:

@@ -4,10 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from prefect.client.schemas.filters import FlowFilter
 
 from physgrade.cli.measure import measure
 from physgrade.errors import SetupError
-from tests.measure.robots import CELL, planar_keypoints, save_clip, sway, write_cell
+from tests.measure.robots import CELL, planar_keypoints, planar_parts, save_clip, sway, write_cell, write_robot
 
 OTHER = CELL.replace("dense", "svg1")
 
@@ -33,6 +34,9 @@ def test_measured_cells_are_scored_at_the_faulty_frames_and_not_measured_twice(t
     events = {(event["metric"], *event["frames"]) for event in row["violations"] if event["beyond_gt"]}
     assert {("joint_limit", 5, 7), ("rigidity", 15, 17), ("teleport", 30, 30), ("jerk", 30, 32)} <= events
 
+    assert row["culprits"]["joint_limit"] == {"name": "elbow", "by": 0.158, "unit": "rad", "frame": 5}
+    assert row["culprits"]["rigidity"]["name"] == "fore to tip"
+
     written = (raw / CELL / "pred/results.jsonl").stat()
     (raw / OTHER / "pred/traces.npz").unlink()
     done = physgrade(*command)
@@ -47,10 +51,27 @@ def test_a_cell_with_no_good_clip_fails_the_flow_and_the_rest_go_on(tmp_path, ar
         np.savez(tmp_path / "poses" / cell / "0_pred.npz", fps=10, q=q)
     done = physgrade("measure", "poses", "--robot", "toy.urdf", "--out", "raw", "--workers", 1, code=1)
     assert 'joints = ["shoulder","elbow"]' in done.stdout
-    assert "degrees failed: none of its generated clips could be measured.\n  0_pred.npz has `q` in deg" in done.stdout
+    assert "degrees failed: in 1 of 1 generated clip, `q` seems to be in degrees" in done.stdout
     assert json.loads((tmp_path / "raw/radians/pred/results.jsonl").read_text())["status"] == "ok"
-    states = {(run.state.name, run.state.message) for run in prefect_client.read_flow_runs()}
+    runs = prefect_client.read_flow_runs(flow_filter=FlowFilter(name={"any_": ["physgrade-measure"]}))
+    states = {(run.state.name, run.state.message) for run in runs}
     assert ("Failed", "Cells: 1 measured, 0 reused, 1 failed") in states
+
+
+def test_a_joint_that_rests_past_its_limit_is_named_by_measure_score_and_show(tmp_path, physgrade):
+    write_robot(tmp_path, planar_parts(limit=2.2))
+    for folder in ("run", "logs"):
+        (tmp_path / folder).mkdir()
+        np.savez(tmp_path / folder / "0.npz", fps=10, q=(sway() + np.array([0, 2])).clip(max=2.245))
+    outputs = [
+        physgrade("measure", "run", "--gt", "logs", "--robot", "robot.toml", "--out", "raw", "--workers", 1),
+        physgrade("score", "raw", "--workers", 1),
+        physgrade("show", "run/0.mp4"),
+    ]
+    texts = [" ".join(done.stdout.split()) for done in outputs]
+    for text in texts:
+        assert "elbow" in text and "limit_margin_rad" in text and "reader is at fault" not in text
+    assert "(elbow is 0.045 rad past its upper limit at frame 0)" in texts[2]
 
 
 def test_a_slip_is_refused_before_anything_is_written(tmp_path, out):
