@@ -77,6 +77,7 @@ def write_cell(job: Job, batches: list[ScoredClips]) -> ScoredCell:
 def _scores(job: Job) -> Scores:
     def load(key: str) -> ClipTable:
         if (table := TableCache(job.cache).load(key)) is None:
+            TableCache(job.cache).discard(key)  # If it is there but damaged, the next run now makes it again.
             raise InputError(
                 "its parsed clips are gone from the cache. Run again, with an --out that every worker shares."
             )

@@ -48,7 +48,7 @@ def loss_in(inputs: CellInputs, scores: StoredScores | None, out: OutputFolder) 
     last = (scores and _LastInputs.from_tables(inputs, scores, out)) or _LastInputs.from_summary(inputs.cell, out)
     if last and (lost := _what_is_lost(last, inputs)):
         return (
-            f"it has lost {lost} since its last scores, which are kept. Restore the files; "
+            f"it has lost {lost} since it was last scored. Restore the files; "
             "or, if the change is intended, accept it with `physgrade score --replace`."
         )
     return None

@@ -22,9 +22,12 @@ class TableCache:
         self._folder = folder
 
     def untouched_since(self, time_ns: int) -> set[str]:
-        """The keys of the tables that are there, and were last written no later than that."""
+        """The keys of the tables that are there, and were last written before that."""
         files = os.scandir(self._folder) if self._folder.is_dir() else ()
-        return {file.name.removesuffix(".table") for file in files if file.stat().st_mtime_ns <= time_ns}
+        return {file.name.removesuffix(".table") for file in files if file.stat().st_mtime_ns < time_ns}
+
+    def discard(self, key: str) -> None:
+        (self._folder / f"{key}.table").unlink(missing_ok=True)
 
     def load(self, key: str) -> ClipTable | None:
         """None if it is absent or damaged."""

@@ -1,9 +1,13 @@
 """What needs a whole run: the scores that a shrunken cell keeps, and sweeps on the Hub."""
 
+import os
 import shutil
 
 import pytest
 
+from physgrade.errors import InputError
+from physgrade.jobs import Job, write_cell
+from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.sources.bucket import BucketSource
 from physgrade.sources.dataset import HubSource
 from physgrade.sources.losses import loss_in
@@ -100,6 +104,19 @@ def test_a_second_claim_fails_an_unchanged_cell_and_an_unfinished_run_leaves_no_
     shutil.rmtree(sweep / "out")
     assert states(run_flow(sweep, out)) == {DENSE: "reused", SVG1: "reused"}
     assert visible_files(out) == clean
+
+
+def test_a_table_that_rots_without_a_sign_fails_once_and_is_made_again(scored, tmp_path):
+    root = shutil.copytree(scored[0], tmp_path / "copy")
+    reading = Reading(root / "tree", root / "out")
+    inputs = reading.cells[SVG1]
+    (table := reading.out.tables / f"{inputs.table}.table").write_bytes(b"rot")
+    os.utime(table, ns=(0, 0))
+    thresholds, files = ThresholdsFile.parse("").base, (tmp_path / "lines", tmp_path / "summary")
+    job = Job(SVG1, "", 10, thresholds, reading.out.tables, inputs.table, inputs.gt_table, *files)
+    with pytest.raises(InputError, match="Run again"):
+        write_cell(job, [])
+    assert Reading(root / "tree", root / "out").parsed == {f"{SVG1}/pred"}
 
 
 class TestOnTheHub:
