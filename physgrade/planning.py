@@ -1,14 +1,14 @@
 """Which cells a run must score, and what it will say of all the others."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from physgrade.errors import SetupError
 from physgrade.scoring.names import matches
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.sources.cells import CellInputs
-from physgrade.store.output import OutputFolder, summary_path
+from physgrade.store.hashes import Hashes
+from physgrade.store.output import OutputFolder, cell_files, summary_path
 from physgrade.store.records import CellRecord, Change, StoredScores, now
 from physgrade.versions import RULES_VERSION
 
@@ -54,7 +54,7 @@ def decide(
 
     def change_in(cell: str) -> Change | None:
         old, inputs = known.get(cell), cells[cell]
-        change = _change(cell, inputs, old.scores if old else None, thresholds.for_cell(cell).hash, out)
+        change = _change(inputs, old.scores if old else None, thresholds.for_cell(cell).hash, cell in intact)
         # A second run that claims the cell fails it, though its own files are as they were.
         is_failing = inputs.error and (selection.holds(cell) or (old and old.state == "failed"))
         return change or (Change.INPUTS if is_failing else None)
@@ -62,8 +62,8 @@ def decide(
     for glob in selection.globs:
         if not any(matches(cell, [glob]) for cell in (*cells, *known)):
             raise SetupError(f"--cells {glob!r} matches no cell. Their names look like {next(iter(cells))}.")
-    with ThreadPoolExecutor(4) as threads:
-        changes = dict(zip(cells, threads.map(change_in, cells), strict=True))
+    intact = _cells_with_intact_files(known, out)
+    changes = {cell: change_in(cell) for cell in cells}
 
     decisions = Decisions({}, [])
     for cell in sorted({*cells, *known}):
@@ -103,9 +103,17 @@ def _left_as_it_is(old: CellRecord, selected: bool, change: Change | None) -> Ce
     )
 
 
-def _change(
-    cell: str, inputs: CellInputs, scores: StoredScores | None, thresholds_hash: str, out: OutputFolder
-) -> Change | None:
+def _cells_with_intact_files(known: Mapping[str, CellRecord], out: OutputFolder) -> set[str]:
+    expected = {cell: cell_files(cell, old.scores) for cell, old in known.items() if old.scores}
+    found = Hashes(out, "output").of({path: out.root / path for files in expected.values() for path in files})
+    return {
+        cell
+        for cell, files in expected.items()
+        if all(path in found and found[path].sha256 == digest for path, digest in files.items())
+    }
+
+
+def _change(inputs: CellInputs, scores: StoredScores | None, thresholds_hash: str, is_intact: bool) -> Change | None:
     if scores is None:
         return Change.NEW
     if scores.signature.rules != RULES_VERSION:
@@ -118,4 +126,4 @@ def _change(
         return Change.GROUND_TRUTH
     if scores.signature.thresholds != thresholds_hash:
         return Change.THRESHOLDS
-    return None if out.holds(cell, scores) else Change.OUTPUTS
+    return None if is_intact else Change.OUTPUTS

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physgrade.planning import Selection
-from physgrade.sources.hashing import forget_hashes
 from physgrade.sources.inputs import RawRun, Source
 from physgrade.sources.opening import open_source
 from physgrade.sources.runs import Runs, list_runs
 from physgrade.store import history
+from physgrade.store.hashes import Hashes
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import Destination, publication_at, remember_publication
 from physgrade.store.records import CellRecord, RunRecord
@@ -66,7 +66,7 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
         destination = Destination.of(settings.repo, **flags.model_dump())
         remember_publication(out, publication_at(out, destination))
     if request.force:
-        forget_hashes(out)
+        Hashes(out, "raw").forget()
     source = open_source(settings, out)
     known = history.known_cells(out, start.previous)
     selection = _selection(request, start)

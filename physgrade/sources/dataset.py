@@ -5,8 +5,8 @@ from dataclasses import replace
 from physgrade.hub.client import HubRepo
 from physgrade.sources.hub_listing import HubListing
 from physgrade.sources.inputs import runs_among
-from physgrade.sources.memo import read_memo, write_memo
 from physgrade.sources.remote import RemoteSource
+from physgrade.store.memo import read_memo, write_memo
 from physgrade.store.output import OutputFolder
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from physgrade.errors import SetupError
 from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS, RUN_FILES, may_hold_cells
-from physgrade.sources.hashing import hashed
-from physgrade.sources.inputs import Listing, RawRun, runs_among
+from physgrade.sources.inputs import UNREAD, Listing, RawFile, RawRun, runs_among
 from physgrade.sources.layout import GIVEN_GT, place_of
 from physgrade.sources.tree_root import TreeRoot
 from physgrade.sources.walk import walk
+from physgrade.store.hashes import Hashed, Hashes
 from physgrade.store.output import OutputFolder
 
 _Files = list[str]  # the names of a run's files
@@ -36,8 +36,9 @@ class FolderSource:
             for name, folder in (runs | lenders).items()
             for file in found.get(folder) or _files_in(folder)
         }
+        hashes = Hashes(self._out, "raw").of(paths)
         return Listing(
-            runs_among(hashed(paths, self._out)),
+            runs_among({name: _raw_file(path, hashes.get(name)) for name, path in paths.items()}),
             warnings=[f"{str(folder)!r} was not searched for runs: {why}." for folder, why in self._unsearched.items()],
             lenders=frozenset(lenders),
             is_whole=not self._unsearched,
@@ -81,6 +82,13 @@ class FolderSource:
         for name, folder in runs.items():
             if (is_within and folder.resolve().is_relative_to(out)) or Path(out, name, RESULTS).exists():
                 raise SetupError(f"--out {out} holds raw files, and those are never written to. Choose another.")
+
+
+def _raw_file(path: Path, hashed: Hashed | None) -> RawFile:
+    """One that could not be hashed fails its cells when it is parsed."""
+    if hashed:
+        return RawFile(path, hashed.sha256, hashed.status[0], hashed.crc)
+    return RawFile(path, UNREAD, path.stat().st_size if os.path.isfile(path) else 0)  # noqa: PTH113 - never raises
 
 
 def _is_meant_for_a_run(folder: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from physgrade.sources.holdings import Holdings
-from physgrade.sources.memo import read_memo, write_memo
+from physgrade.store.memo import read_memo, write_memo
 from physgrade.store.output import OutputFolder
 from physgrade.store.table_cache import TableCache
 

@@ -7,6 +7,7 @@ from physgrade.jobs import ScoredCell
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.catalog import Catalog, clips_table, real_clips_table, require_not_newer
 from physgrade.store.files import file_hash, sha256, write_atomically
+from physgrade.store.hashes import Hashes
 from physgrade.store.history import record_path, write_run
 from physgrade.store.output import (
     CATALOG_FILES,
@@ -15,6 +16,7 @@ from physgrade.store.output import (
     CLIPS,
     REAL_CLIPS,
     OutputFolder,
+    cell_files,
     scored_path,
     summary_path,
     thresholds_path,
@@ -50,7 +52,10 @@ def put_results_in_place(
     in_use = (thresholds.for_cell(cell.cell) for cell in record.cells if cell.scores and not cell.stale)
     for values in {values.hash: values for values in in_use}.values():
         _stage(out, staged, out.root / thresholds_path(values.hash), values.to_toml().encode())
-    return put_catalog_in_place(out, staged, record, files), catalog
+    record = put_catalog_in_place(out, staged, record, files)
+    written = [cell_files(cell.cell, cell.scores) for cell in record.cells if cell.scores and cell.cell in scored]
+    Hashes(out, "output").note_written({path: digest for files in written for path, digest in files.items()})
+    return record, catalog
 
 
 def put_catalog_in_place(

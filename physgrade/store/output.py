@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from physgrade.errors import PhysgradeError, SetupError, require_known_format
 from physgrade.scoring.names import RESULTS
-from physgrade.store.files import file_hash, sha256, write_atomically
+from physgrade.store.files import sha256, write_atomically
 from physgrade.store.records import RunRecord, StoredScores
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -34,6 +34,11 @@ def scored_path(cell: str) -> str:
 
 def summary_path(cell: str) -> str:
     return f"{cell}/pred/score_summary.json"
+
+
+def cell_files(cell: str, scores: StoredScores) -> dict[str, str]:
+    """The hash that each of the cell's two files should have, by its path."""
+    return {scored_path(cell): scores.signature.scored, summary_path(cell): scores.summary_hash}
 
 
 def thresholds_path(thresholds_hash: str) -> str:
@@ -120,12 +125,6 @@ class OutputFolder:
         read_versioned(self.root / CATALOG_FOLDER / MANIFEST)
         for cell in cells:
             self.summary(cell)
-
-    def holds(self, cell: str, scores: StoredScores) -> bool:
-        return (
-            file_hash(self.root / summary_path(cell)) == scores.summary_hash
-            and file_hash(self.root / scored_path(cell)) == scores.signature.scored
-        )
 
     def catalog_file(self, record: RunRecord, name: str) -> bytes | None:
         """A run's manifest or table, from its snapshot or else the visible copy; None if both are gone or damaged."""

@@ -71,6 +71,14 @@ def test_outputs_that_are_missing_or_altered_are_made_again(rescored, out):
     assert visible_files(out) == clean
 
 
+def test_an_output_that_is_edited_to_the_same_size_and_time_is_made_again(rescored, out):
+    file = out / SVG1 / "pred/scored.jsonl"
+    before, clean = file.stat(), file.read_bytes()
+    file.write_bytes(clean.replace(b'"physics_severity":', b'"physics_severitY":'))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert rescored() == {SVG1: "its outputs are missing or altered"} and file.read_bytes() == clean
+
+
 def test_force_and_cells_choose_what_is_scored(rescored):
     assert rescored(force=True, cells=["svg1", "dense/*/makovian"]).keys() == {DENSE, SVG1}
 

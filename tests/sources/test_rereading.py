@@ -3,8 +3,8 @@ import os
 import pytest
 
 from physgrade.planning import Selection
-from physgrade.sources import hashing
 from physgrade.sources.relevance import relevant_runs
+from physgrade.store import hashes
 from tests.sources.runs import TAG, Reading, write_sweep
 from tests.trees import DENSE, PISA, SVG1
 
@@ -19,8 +19,8 @@ def sweep(tmp_path):
 @pytest.fixture
 def hashed_files(monkeypatch):
     """The files that are read for their hash."""
-    seen, hash_file = [], hashing._hash
-    monkeypatch.setattr(hashing, "_hash", lambda path, status: seen.append(path) or hash_file(path, status))
+    seen, hash_file = [], hashes._hash
+    monkeypatch.setattr(hashes, "_hash", lambda path, status: seen.append(path) or hash_file(path, status))
     return seen
 
 
@@ -33,7 +33,7 @@ def test_only_a_run_that_changed_is_parsed_again_even_if_it_is_broken(sweep, out
 
 
 def test_a_file_that_was_just_written_is_never_trusted(sweep, out, hashed_files, monkeypatch):
-    monkeypatch.setattr(hashing, "SETTLED_NS", 3600 * 10**9)
+    monkeypatch.setattr(hashes, "SETTLED_NS", 3600 * 10**9)
     Reading(sweep, out), Reading(sweep, out)
     assert len(hashed_files) == 12
 
@@ -41,7 +41,7 @@ def test_a_file_that_was_just_written_is_never_trusted(sweep, out, hashed_files,
 def test_an_older_file_is_trusted_until_it_is_edited_even_with_the_same_size_and_time(
     sweep, out, hashed_files, monkeypatch
 ):
-    monkeypatch.setattr(hashing, "SETTLED_NS", 0)
+    monkeypatch.setattr(hashes, "SETTLED_NS", 0)
     Reading(sweep, out), Reading(sweep, out)
     assert len(hashed_files) == 6
     before = (file := sweep / RUN / "results.jsonl").stat()
