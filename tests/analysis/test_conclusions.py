@@ -169,6 +169,7 @@ def test_the_plot_draws_the_intervals_and_real_footage(comparison):
         (["episode_1/seed_0", "episode_1/seed_1"], [0, 0]),
         (["pick/rollout_0", "pick/rollout_1", "pour/rollout_0"], [0, 0, 1]),
         (["pick/episode_1", "pour/episode_1", "pick_episode_2", "pour_episode_2"], [0, 1, 2, 3]),
+        (["ep3/episode_1", "ep3/episode_2"], [0, 1]),
         (["videos/sample_0", "videos/sample_1"], [0, 1]),
         (["step_1", "step_2", "cups3", "cups4"], [0, 1, 2, 3]),
     ],

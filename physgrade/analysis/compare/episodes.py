@@ -13,6 +13,7 @@ from physgrade.scoring.table import Ints
 
 _NUMBERED = r"(?<![a-z])(?:{})[-_=. ]?(\d+)"
 _EPISODE = re.compile(_NUMBERED.format("episode|ep|demo|traj|trajectory"), re.IGNORECASE)
+_SURELY_EPISODE = re.compile(_NUMBERED.format("episode"), re.IGNORECASE)  # `ep3` above it may be an epoch
 _SAMPLE = re.compile(_NUMBERED.format("seed|sample|rollout|repeat|rep|run|take|trial|draw|gen|s"), re.IGNORECASE)
 
 _Cell = tuple[str | None, str | None, tuple[str, ...]]  # embodiment, split and the clips' pairing keys
@@ -57,7 +58,7 @@ def _places(keys: tuple[str, ...]) -> list[_Place]:
 
 def _place(key: str) -> _Place:
     """Whatever follows an episode's number, such as a seed or a camera, is the same episode."""
-    if found := _EPISODE.search(key):
+    if found := _SURELY_EPISODE.search(key) or _EPISODE.search(key):
         return str(int(found[1])), _without_samples(key[: found.start()])
     task, _, name = _without_samples(key).rpartition("/")
     return name.lstrip("0") or name[:1], task
