@@ -35,6 +35,8 @@ class RunResult:
     """The commit that holds the results on the Hub; None if there was no push, or if it failed."""
     push_error: str | None
     """Why the push failed."""
+    regressions: dict[str, str]
+    """How each cell got worse with its latest raw files, in this run or an earlier one. That is no failure."""
     warnings: list[str]
 
     @property
@@ -131,6 +133,7 @@ def score(
         failed={cell.cell: str(cell.error) for cell in record.failures},
         revision=record.push.revision if record.push and not record.push_error else None,
         push_error=record.push_error,
+        regressions={found.cell: found.text for found in record.regressions},
         warnings=record.warnings,
     )
 
