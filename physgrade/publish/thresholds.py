@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from physgrade.errors import SetupError
 from physgrade.publish.published import Published
-from physgrade.scoring.thresholds import Thresholds, toml_value
+from physgrade.scoring.thresholds import Sections, Thresholds, toml_value
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.files import write_atomically
 from physgrade.store.output import thresholds_path
@@ -66,8 +66,17 @@ def _in_force(published: Published) -> ThresholdsFile | None:
     hashes = {cell: published.signatures[cell].thresholds for cell in _witnesses(published)}
     values = {found: _published_values(published, found) for found in set(hashes.values())}
     [(commonest, _)] = Counter(hashes.values()).most_common(1)
-    overrides = {cell: values[found].sections for cell, found in hashes.items() if found != commonest}
-    return ThresholdsFile("", values[commonest], overrides)
+    base = values[commonest]
+    overrides = {cell: _changes(base, values[found]) for cell, found in hashes.items() if found != commonest}
+    return ThresholdsFile("", base, overrides)
+
+
+def _changes(old: Thresholds, new: Thresholds) -> Sections:
+    changes = {
+        name: {key: value for key, value in section.items() if value != old.sections[name][key]}
+        for name, section in new.sections.items()
+    }
+    return {name: section for name, section in changes.items() if section}
 
 
 def _witnesses(published: Published) -> list[str]:
@@ -107,9 +116,8 @@ def _is_new_tuning(theirs: ThresholdsFile, ours: ThresholdsFile, cells: list[str
 def _difference(theirs: Thresholds, ours: Thresholds) -> str:
     keys = [
         f"{name}.{key} is {toml_value(value)} there and {toml_value(ours.sections[name][key])} here"
-        for name, section in theirs.sections.items()
+        for name, section in _changes(ours, theirs).items()
         for key, value in section.items()
-        if value != ours.sections[name][key]
     ]
     more = f"; and {len(keys) - _MOST_KEYS} more" if len(keys) > _MOST_KEYS else ""
     return "; ".join(keys[:_MOST_KEYS]) + more

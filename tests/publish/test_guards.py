@@ -13,8 +13,10 @@ from physgrade.errors import SetupError
 from physgrade.store.foreign_files import require_no_foreign_files
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import publications
+from physgrade.store.settings import load_thresholds
 from tests.publish.targets import (
     MANIFEST,
+    PROVENANCE,
     REPO,
     SCORES,
     THEIR_SCORES,
@@ -248,6 +250,16 @@ def test_a_folder_and_a_target_of_format_1_take_a_push(hub, format_1, out):
     record = push(out, None, to=REPO)
     assert not record.push.error and not record.warnings and is_published(hub, out)
     assert published_states(hub) == ALL_CURRENT | {PISA: "stale", f"itm/{SETUP}": "missing"}
+
+
+def test_the_overrides_of_a_target_without_provenance_are_pieced_together(hub, out, tmp_path):
+    (file := tmp_path / "tuned.toml").write_text('[cells."svg1".jerk]\nedges = [1, 2, 3, 4]\n')
+    push(out, thresholds=file)
+    hub.edit({PROVENANCE: None})
+    with pytest.raises(SetupError, match=r"in 1 cell: jerk\.edges"):
+        push(tmp_path / "fresh")
+    [copy] = (tmp_path / "fresh/.physgrade/published-thresholds").iterdir()
+    assert load_thresholds(copy).overrides == {SVG1: {"jerk": {"edges": [1, 2, 3, 4]}}}
 
 
 def test_a_target_of_format_1_keeps_its_thresholds_from_a_fresh_folder(hub, format_1, tmp_path):
