@@ -102,10 +102,9 @@ class Reading:
     def first_look(self) -> Event | None:
         """The event that best shows what the verdict is about; None if there is nowhere to point."""
         severity, levels = self.row["physics_severity"], self.row["severity_by_metric"]
-        if severity < _NOTICEABLE:
-            candidates = self.notable_events or [e for e in self.events if e["metric"] == self.row["headline"]]
-        else:
-            candidates = [event for event in self.events if levels[event["metric"]] == severity]
+        candidates = [event for event in self.events if levels[event["metric"]] == severity > 1]
+        if severity < _NOTICEABLE:  # The verdict finds little wrong, so an event beyond real footage is worth a look.
+            candidates += self.notable_events
         return next(filter(self._stands_out, candidates), None)
 
     @property
@@ -177,8 +176,8 @@ class Reading:
             if AXIS_NAMED[name].is_flag:
                 return f"Look first at the {name} in frames {first}-{last}."
             return f"Look first at frame {event['peak_frame']}, where the {name} of frames {first}-{last} peaks."
-        if not (name := self.row["headline"]) or not self.events:
+        if not (name := self.row["headline"]) or self.row["n_violation_events"] is None:
             return None
         if any(event["metric"] == name for event in self.events):
             return f"The {name} is much the same all through the clip, so there is no moment to point at."
-        return f"None of them is on {name}, so there is no moment to point at."
+        return f"No event is on {name}, so there is no moment to point at."

@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -246,3 +247,13 @@ def test_forgetting_is_refused_by_ui_for_a_cell_in_the_source_and_during_a_run(s
     with FileLock(scored / ".physgrade" / "lock"):
         assert "A run is using the folder" in text_of(visit(f"/forget?cell={SVG1}", 409, method="POST", retry=print))
     assert (scored / SVG1).exists()
+
+
+def test_a_folder_of_format_1_has_every_page_and_no_flagged_share(out, visit):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "format-1" / "scores", out)
+    assert "the rules changed" in text_of(overview := visit("/"))
+    cell = next(cell.cell for cell in latest_run(OutputFolder(out)).cells if cell.scores)
+    clip = html.unescape(re.search(r'href="(/clip.*?)"', (page := visit(f"/cells/{cell}")).text)[1])
+    assert "Frame by frame" in text_of(visit(clip))
+    for response in (overview, page, visit(clip), visit("/runs"), visit("/runs/1")):
+        assert "flagged" not in text_of(response).lower()

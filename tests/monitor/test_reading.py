@@ -15,7 +15,9 @@ def reading_of(record):
 @pytest.mark.parametrize(
     ("record", "advice"),
     [
-        (steady(joint_limit=0.72, spikes={"jerk": {9: 120}}), "None of them is on joint_limit, so there is no moment"),
+        (steady(joint_limit=0.72, spikes={"jerk": {9: 120}}), "No event is on joint_limit, so there is no moment"),
+        (steady(joint_limit=0.72), "No event is on joint_limit, so there is no moment"),
+        (steady(spikes={"rigidity": {3: 30}}), "Look first at the rigidity in frame 3."),
         (steady(rigidity=40.0), "The rigidity is much the same all through the clip, so there is no moment"),
         (steady(rigidity=40.0, spikes={"rigidity": {11: 90}}), "Look first at frame 11, where the rigidity of frames"),
         (steady(spikes={"teleport": {4: 1, 5: 1}, "jerk": {9: 120}}), "Look first at the teleport in frames 4-5."),
