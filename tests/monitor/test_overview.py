@@ -251,7 +251,8 @@ def test_forgetting_is_refused_by_ui_for_a_cell_in_the_source_and_during_a_run(s
 
 def test_a_folder_of_format_1_has_every_page_and_no_flagged_share(out, visit):
     shutil.copytree(Path(__file__).parents[1] / "stored" / "format-1" / "scores", out)
-    assert "the rules changed" in text_of(overview := visit("/"))
+    overview = visit("/")
+    assert "the rules changed" in text_of(overview)
     cell = next(cell.cell for cell in latest_run(OutputFolder(out)).cells if cell.scores)
     clip = html.unescape(re.search(r'href="(/clip.*?)"', (page := visit(f"/cells/{cell}")).text)[1])
     assert "Frame by frame" in text_of(visit(clip))
