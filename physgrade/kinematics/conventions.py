@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from physgrade.kinematics.angles import TURN
 from physgrade.kinematics.clip_signs import ClipSigns
 from physgrade.kinematics.doubts import Doubt, Weight
 from physgrade.wording import counted
@@ -61,7 +62,8 @@ def _other_order(generated: Sequence[ClipSigns], real: Sequence[ClipSigns]) -> s
         return None
     ours, theirs = (np.array([list(clip.q_ranges.values()) for clip in side]) for side in (generated, real))
     typical, lowest, highest = np.median(ours[..., 1], axis=0), theirs[..., 0].min(axis=0), theirs[..., 2].max(axis=0)
-    misfits = np.abs(typical[:, None] - np.clip(typical[:, None], lowest, highest))  # columns x joints
+    readings = typical[:, None] + TURN * np.arange(-2, 3)[:, None, None]  # A whole turn changes no pose.
+    misfits = np.abs(readings - np.clip(readings, lowest, highest)).min(axis=0)  # columns x joints
     as_read, at_best = misfits.diagonal(), misfits[linear_sum_assignment(misfits)]
     if (as_read > _APART).sum() < 2 or at_best.sum() > as_read.sum() / 20:
         return None

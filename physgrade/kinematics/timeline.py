@@ -15,6 +15,7 @@ from physgrade.scoring.table import Floats, Ints
 FPS_RANGE = (1, 10_000)  # below it, the number is more likely a time step
 _SAME_RATE = 0.05  # a clock this close to `fps` only drifts, and its clip must still compare with the others
 _DRIFT_FRAMES = 6
+_LEAST_AGREEMENT = 0.3  # Times that keep no beat at all reach about 0.2 by chance.
 _EVEN_ENOUGH = 1e-3  # of a frame
 _CLEARLY_SMOOTHER = 0.8
 
@@ -72,16 +73,22 @@ def _ticks_a_second(step: float, fps: float) -> float:
 
 def _frames(seconds: Floats, fps: float | None) -> Ints:
     """Rounds each time to a beat that follows the clock's drift, so that neither drift nor jitter looks like a gap."""
-    periods = [_period(np.diff(seconds), fps)]
-    if seconds[-1] / periods[0] >= MAX_POSE_FRAMES:
-        raise InputError(f"spans over {MAX_POSE_FRAMES:,} frames by its `timestamp`. Split the clip at its pauses.")
-    rows = np.arange(len(seconds))
+    intervals, rows = np.diff(seconds), np.arange(len(seconds))
+    periods = [_period(intervals, fps)]
     slope, intercept = np.polyfit(rows, seconds, 1)
-    if np.abs((seconds - intercept) / slope - rows).max() < 0.6 and np.diff(seconds).max() < 1.9 * periods[0]:
-        return rows  # Every row is about where it would be without gaps.
+    is_on_a_line = np.abs((seconds - intercept) / slope - rows).max() < 0.6 and intervals.max() < 1.9 * periods[0]
+    if is_on_a_line or np.abs(intervals / periods[0] - 1).max() < 0.4:
+        return rows  # Nothing is missing, however uneven the rows are.
     if fps and abs(periods[0] * fps - 1) < 0.25:
         periods.append(1 / fps)
     ticks = max((seconds / period for period in periods), key=lambda ticks: np.abs(_beat(ticks)).mean())
+    if np.abs(_beat(ticks)).mean() < _LEAST_AGREEMENT or ticks[-1] > 100 * len(rows):
+        raise InputError(
+            f"has a `timestamp` too uneven to tell missing frames from jitter: its steps run from {intervals.min():.2g} "
+            f"to {intervals.max():.2g} s. Leave it out if the frames are evenly spaced, or else resample or split them."
+        )
+    if ticks[-1] >= MAX_POSE_FRAMES:
+        raise InputError(f"spans over {MAX_POSE_FRAMES:,} frames by its `timestamp`. Split the clip at its pauses.")
     nearest = np.round(ticks - np.unwrap(np.angle(_beat(ticks))) / (2 * np.pi))
     steps = np.where(np.diff(ticks) < 1.25, 1, np.maximum(np.diff(nearest), 1))
     return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)

@@ -127,6 +127,12 @@ def test_sides_in_different_orders_are_refused_even_within_the_limits(tmp_path):
     assert stage_clips(robot, [q + np.array([1, 0, 0, -4]) for q in real], real).receipt.error is None
 
 
+def test_sides_that_are_whole_turns_apart_are_in_the_same_order(tmp_path):
+    real = [np.c_[q, q] / 4 + [-3.6, 3.6, 2.7, -2.7] for q in CLIPS[:1]]
+    wrapped = [(q + np.pi) % (2 * np.pi) - np.pi for q in real]
+    assert stage_clips(bare_robot(tmp_path, chain_parts(4, kind="continuous")), wrapped, real).receipt.error is None
+
+
 def test_repeats_can_be_declared_as_missing_or_as_the_models_own(tmp_path, arm):
     true, repeating = stage_clips(arm, CLIPS).values(), [stale(q, 10) for q in CLIPS]
     missing = stage_clips(make_robot(tmp_path, repeated_frames="missing"), repeating, repeating)

@@ -125,9 +125,10 @@ def test_real_footage_may_have_a_format_of_its_own(tmp_path):
     assert staged.records["pred"][0]["run"] == staged.records["gt"][0]["run"]
 
 
+@pytest.mark.parametrize("every", [3, 5, 10, 120])
 @pytest.mark.parametrize(("unit", "start"), [(1, 0), (1, 1.7e9), (1e3, 5), (1e9, 1.7e18), (10, 0)])
-def test_a_gap_in_the_timestamps_is_missing_frames(arm, unit, start):
-    kept = FRAMES % 10 != 5
+def test_a_gap_in_the_timestamps_is_missing_frames(arm, unit, start, every):
+    kept = FRAMES % every != every // 2
     poses = read(arm, q=Q[kept], keypoints=planar_keypoints(Q)[kept], timestamp=start + FRAMES[kept] / 10 * unit)
     assert poses.fps == 10
     assert np.array_equal(poses.q, np.where(kept[:, None], Q, np.nan), equal_nan=True)
