@@ -54,7 +54,7 @@ def timeline_of(timestamps: Floats, fps: float | None) -> Timeline:
         )
     seconds = timestamps[rows] - timestamps[rows[0]]
     if fps:
-        seconds = seconds / _ticks_a_second(float(np.median(np.diff(seconds))), fps)
+        seconds = seconds / _ticks_a_second(float(np.quantile(np.diff(seconds), 0.25, method="lower")), fps)
     frames = _frames(seconds, fps)
     rate = 1 / np.polyfit(frames, seconds, 1)[0]
     if not fps or abs(rate / fps - 1) > _SAME_RATE:
@@ -84,8 +84,9 @@ def _frames(seconds: Floats, fps: float | None) -> Ints:
     ticks = max((seconds / period for period in periods), key=lambda ticks: np.abs(_beat(ticks)).mean())
     if np.abs(_beat(ticks)).mean() < _LEAST_AGREEMENT or ticks[-1] > 100 * len(rows):
         raise InputError(
-            f"has a `timestamp` too uneven to tell missing frames from jitter: its steps run from {intervals.min():.2g} "
-            f"to {intervals.max():.2g} s. Leave it out if the frames are evenly spaced, or else resample or split them."
+            f"has a `timestamp` too uneven to tell missing frames from jitter: its steps run from "
+            f"{intervals.min():.2g} to {intervals.max():.2g} s. Leave it out if the frames are evenly spaced, or else "
+            "resample or split them."
         )
     if ticks[-1] >= MAX_POSE_FRAMES:
         raise InputError(f"spans over {MAX_POSE_FRAMES:,} frames by its `timestamp`. Split the clip at its pauses.")

@@ -8,6 +8,7 @@ from prefect.client.schemas.filters import FlowFilter
 
 from physgrade.cli.measure import measure
 from physgrade.errors import SetupError
+from physgrade.reading import AXIS_NAMED, Reading
 from tests.measure.robots import CELL, planar_keypoints, planar_parts, save_clip, sway, write_cell, write_robot
 
 OTHER = CELL.replace("dense", "svg1")
@@ -36,6 +37,9 @@ def test_measured_cells_are_scored_at_the_faulty_frames_and_not_measured_twice(t
 
     assert row["culprits"]["joint_limit"] == {"name": "elbow", "by": 0.158, "unit": "rad", "frame": 5}
     assert row["culprits"]["rigidity"]["name"] == "fore to tip"
+    summary = json.loads((tmp_path / "scores" / OTHER / "pred/score_summary.json").read_text())
+    stretch = Reading(row, summary, None).value_text(AXIS_NAMED["rigidity"])
+    assert "(the bone from fore to tip is 30 mm too long at frame 1" in stretch
 
     written = (raw / CELL / "pred/results.jsonl").stat()
     (raw / OTHER / "pred/traces.npz").unlink()
