@@ -5,13 +5,14 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, ParamSpec
 from urllib.parse import urlsplit
 
-from prefect import Flow, allow_failure, flow
+from prefect import Flow, allow_failure
 from prefect.client.schemas import FlowRun, State
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.timeout import timeout
+from pydantic_core import to_jsonable_python
 
 from physgrade.errors import DeadlineError
 from physgrade.notify import notify
@@ -24,6 +25,13 @@ P = ParamSpec("P")
 _THREADS = 16  # They only download, and wait for the workers.
 
 
+class _Pipeline(Flow[P, State[Any]]):
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Prefect would import FastAPI for this, which takes a sixth of a quiet run."""
+        serialized: dict[str, Any] = to_jsonable_python(parameters, serialize_unknown=True)
+        return serialized
+
+
 def pipeline(name: str) -> Callable[[Callable[P, State[Any]]], Flow[P, State[Any]]]:
     options: dict[str, Any] = {
         "task_runner": ThreadPoolTaskRunner(max_workers=_THREADS),
@@ -31,7 +39,7 @@ def pipeline(name: str) -> Callable[[Callable[P, State[Any]]], Flow[P, State[Any
         "on_failure": [_notify_of_state],
         "on_crashed": [_notify_of_state],
     }
-    return flow(name=name, **options)
+    return lambda function: _Pipeline(function, name=name, **options)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError, model_validator
 
-from physgrade.errors import SetupError
+from physgrade.errors import SetupError, require_extra
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import PushFlags
 from physgrade.store.settings import Settings
@@ -60,6 +60,10 @@ class Request(BaseModel):
     def destination(self) -> PushFlags | None:
         return PushFlags(to=self.to, branch=self.branch, pr=self.pr, public=self.public) if self.push else None
 
+    def check(self) -> None:
+        """Refuses a slip before Prefect starts, so that it leaves nothing behind."""
+        self.read_setup()
+
     def read_setup(self) -> Setup:
         """Fills in what the output folder remembers, and reads the thresholds file."""
         out = OutputFolder(self.out)
@@ -78,6 +82,9 @@ class MeasureRequest(BaseModel):
     gt: _AbsolutePath | None = None
     force: bool = False
     workers: PositiveInt | None = None
+
+    def check(self) -> None:
+        require_extra("pinocchio", "measure")
 
 
 def validated(model: type[Model], **fields: object) -> Model:

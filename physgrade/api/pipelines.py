@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from physgrade.api.arguments import AnyPath, as_globs
 from physgrade.progress import News, Notice, Stage
-from physgrade.service.supervisor import run_measuring, run_scoring
+from physgrade.service.supervisor import flow_process
+from physgrade.store.records import RunRecord
 from physgrade.tasks.request import MeasureRequest, Request, validated
 
 if TYPE_CHECKING:
@@ -118,7 +119,8 @@ def score(
         pr=pr,
         public=public,
     )
-    record = run_scoring(request, _log, verbose)
+    with flow_process("score", _log, verbose) as run:
+        record: RunRecord = run(request)
     for warning in record.warnings:
         _LOGGER.warning("%s", warning)
 
@@ -168,7 +170,8 @@ def measure(
         >>> physgrade.score("raw")
     """
     request = validated(MeasureRequest, poses=poses, robot=robot, out=out, gt=gt, force=force, workers=workers)
-    outcomes = run_measuring(request, _log, verbose)
+    with flow_process("measure", _log, verbose) as run:
+        outcomes: list[Outcome] = run(request)
     for outcome in outcomes:
         for note in outcome.notes:
             _LOGGER.warning("%s: %s", outcome.cell, note)

@@ -35,7 +35,7 @@ def measure(
     require_extra("pinocchio", "measure")
     from physgrade.cli.progress import ProgressBar
     from physgrade.kinematics.pose_cells import find_pose_cells
-    from physgrade.service.supervisor import run_measuring
+    from physgrade.service.supervisor import flow_process
     from physgrade.tasks.request import MeasureRequest
 
     poses, robot, out = poses.expanduser(), robot.expanduser(), out.expanduser()
@@ -44,8 +44,8 @@ def measure(
     find_pose_cells(poses, gt)
     _describe_robot(robot)
     request = MeasureRequest(poses=poses, robot=robot, out=out, gt=gt, force=force, workers=workers)
-    with ProgressBar() as progress:
-        outcomes = run_measuring(request, progress.show, verbose)
+    with ProgressBar() as progress, flow_process("measure", progress.show, verbose) as run:
+        outcomes = run(request)
     _report(outcomes, out)
     return 1 if any(outcome.error for outcome in outcomes) else 0
 

@@ -16,7 +16,7 @@ import orjson
 from physgrade import errors
 from physgrade.progress import ServerSilent, news_in
 from physgrade.service.lifeline import end_with_parent
-from physgrade.service.session import prefect_session, send_what_is_queued
+from physgrade.service.session import load_prefect, prefect_session, send_what_is_queued
 
 
 class _Forwarder(logging.Handler):
@@ -33,14 +33,17 @@ class _Forwarder(logging.Handler):
             self._parent.send(message)
 
 
-def main(entrypoint: str, request: dict[str, object], descriptor: int, verbose: bool) -> None:
+def main(entrypoint: str, descriptor: int, verbose: bool) -> None:
     end_with_parent()
-    forwarder, logger = _Forwarder(Connection(descriptor)), logging.getLogger("physgrade")
+    parent = Connection(descriptor)
+    forwarder, logger = _Forwarder(parent), logging.getLogger("physgrade")
     logger.addHandler(forwarder)
     logger.setLevel(logging.DEBUG)
     logger.propagate = False
     try:
-        with prefect_session(verbose, preload=entrypoint), _watching_server(forwarder.send):
+        has_server = bool(load_prefect(verbose))
+        request = parent.recv()  # If the parent refuses its arguments, no server is ever started.
+        with prefect_session(has_server, preload=entrypoint), _watching_server(forwarder.send):
             state = pkgutil.resolve_name(entrypoint)(request, return_state=True)
             if isinstance(error := state.result(raise_on_failure=False), Exception):
                 forwarder.send(_portable(error))

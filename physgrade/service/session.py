@@ -67,7 +67,7 @@ def require_answer() -> None:
 
 
 @contextmanager
-def prefect_session(verbose: bool, preload: str) -> Iterator[None]:
+def prefect_session(has_server: bool, preload: str) -> Iterator[None]:
     """Flows can be called within it. `preload` names one, which is imported while a temporary server starts."""
 
     def import_flow() -> None:
@@ -75,7 +75,7 @@ def prefect_session(verbose: bool, preload: str) -> Iterator[None]:
             pkgutil.resolve_name(preload)
 
     with ExitStack() as stack:
-        if load_prefect(verbose):
+        if has_server:
             import_flow()
             require_answer()
         else:

@@ -31,6 +31,7 @@ def lock_service_folder(request: Request) -> Iterator[tuple[Request, bool]]:
         try:
             is_up_to_date = _would_change_nothing(request, setup, out)
         except TransientError:  # An outage must not keep the service down.
+            setup.remember(out)
             is_up_to_date = False
     earlier = ServiceRecord.read(out)
     missed_a_night = bool(earlier and earlier.next_run < now())

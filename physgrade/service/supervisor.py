@@ -8,51 +8,37 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
-from pydantic import BaseModel
 
-from physgrade.errors import PhysgradeError, TransientError, require_extra
+from physgrade.errors import PhysgradeError, TransientError
 from physgrade.progress import Ended, News, Notice, ServerSilent
 from physgrade.service.lifeline import child_process
-from physgrade.store.records import RunRecord
-from physgrade.tasks.request import MeasureRequest, Request
 
 if TYPE_CHECKING:
-    from physgrade.kinematics.measured_cell import Outcome
+    from physgrade.tasks.request import MeasureRequest, Request
 
 _STOP_S = 3  # what a run gets after Ctrl-C to record that it was interrupted
 _SILENT = "Prefect's server stopped answering"
 
 
-def run_scoring(request: Request, on_news: Callable[[News], None], verbose: bool) -> RunRecord:
-    request.read_setup()  # A slip is refused before Prefect starts, and leaves nothing behind.
-    record: RunRecord = _supervise("physgrade.flows.score:score", request, on_news, verbose)
-    return record
+@contextmanager
+def flow_process(
+    name: Literal["score", "measure"], on_news: Callable[[News], None], verbose: bool
+) -> Iterator[Callable[["Request | MeasureRequest"], Any]]:
+    """Gives a function to call once: it runs the flow, and gives its result or raises what stopped it.
 
+    The child starts to import Prefect at once, so the caller can check its arguments meanwhile.
+    """
 
-def run_measuring(request: MeasureRequest, on_news: Callable[[News], None], verbose: bool) -> list["Outcome"]:
-    require_extra("pinocchio", "measure")
-    outcomes: list[Outcome] = _supervise("physgrade.flows.measure:measure", request, on_news, verbose)
-    return outcomes
-
-
-def _supervise(entrypoint: str, request: BaseModel, on_news: Callable[[News], None], verbose: bool) -> Any:
-    """Gives the flow's result, or raises what stopped it."""
-    ours, theirs = Pipe(duplex=False)
-    verbose = verbose or "PREFECT_LOGGING_LEVEL" in os.environ
-    argument = [entrypoint, request.model_dump(mode="json", exclude_defaults=True), theirs.fileno(), verbose]
-    options = {"pass_fds": [theirs.fileno()], "env": _environment(), "stderr": None if verbose else subprocess.DEVNULL}
-    with (
-        ours,
-        theirs,
-        child_process("physgrade.service.flow_process", orjson.dumps(argument).decode(), 0, **options) as child,
-    ):
-        theirs.close()
+    def run(request: "Request | MeasureRequest") -> Any:
+        request.check()
+        with suppress(ConnectionError):  # If the child has died, following it says so.
+            ours.send(request.model_dump(mode="json", exclude_defaults=True))
         try:
             return _follow(ours, on_news)
         except KeyboardInterrupt:
@@ -61,11 +47,19 @@ def _supervise(entrypoint: str, request: BaseModel, on_news: Callable[[News], No
                 child.wait(_STOP_S)
             raise
 
+    ours, theirs = Pipe()
+    verbose = verbose or "PREFECT_LOGGING_LEVEL" in os.environ
+    argument = orjson.dumps([f"physgrade.flows.{name}:{name}", theirs.fileno(), verbose]).decode()
+    options = {"pass_fds": [theirs.fileno()], "env": _environment(), "stderr": None if verbose else subprocess.DEVNULL}
+    with ours, theirs, child_process("physgrade.service.flow_process", argument, grace_s=0, **options) as child:
+        theirs.close()
+        yield run
+
 
 def _follow(child: Connection, on_news: Callable[[News], None]) -> Any:
     ending: Ended | Exception | None = None
     has_begun = False
-    with suppress(EOFError):
+    with suppress(EOFError, ConnectionError):
         while True:
             message = child.recv()
             if isinstance(message, ServerSilent):

@@ -117,6 +117,11 @@ def catalog_of(out: OutputFolder, record: RunRecord) -> Catalog:
     return Catalog.from_bytes(*tables).with_states(record.cells)
 
 
+def cell_rows(out: OutputFolder, record: RunRecord) -> dict[str, Row]:
+    """The rows of cells.parquet after that run. It spares reading the clips."""
+    return _rows(_required(out, record, CELLS))
+
+
 def _required(out: OutputFolder, record: RunRecord, name: str) -> bytes:
     if (content := out.catalog_file(record, name)) is None:
         raise SetupError(f"{name} of run {record.id} in {out.root} is gone or damaged. Run `physgrade score` again.")

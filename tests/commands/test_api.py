@@ -17,11 +17,11 @@ PAGE = Path(__file__).parents[2] / "docs/python.md"
 
 HOST_PROGRAM = """
 import gc, logging, os, signal, sys, warnings
-import huggingface_hub, numpy, pyarrow, scipy.stats
+import huggingface_hub as hf, numpy, pyarrow, scipy.stats
 
 def everything_global():
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)]
-    hub = huggingface_hub.get_session(), huggingface_hub.utils.are_progress_bars_disabled(), huggingface_hub.logging.get_verbosity()
+    hub = hf.get_session(), hf.utils.are_progress_bars_disabled(), hf.logging.get_verbosity()
     return dict(os.environ), list(logging.root.handlers), logging.root.level, handlers, gc.get_freeze_count(), hub
 
 before, modules = everything_global(), set(sys.modules)

@@ -12,23 +12,30 @@ from pathlib import Path
 import psutil
 import pytest
 
+from physgrade.scoring.thresholds_file import DEFAULTS_TEXT
 from tests.conftest import PHYSGRADE
 from tests.runs.test_hub_source import REPO
 from tests.served import wait_for
-from tests.trees import run_flow, visible_files
+from tests.trees import run_flow, small_tree, visible_files
 
-TUNINGS = ["[rigidity]\nedges = [1, 2, 3, 4]\n", ""]
+TUNINGS = ["[rigidity]\nedges = [1, 2, 3, 4]\n", DEFAULTS_TEXT]
+
+
+@pytest.fixture(scope="module")
+def _clean_runs(tmp_path_factory):
+    source, found = small_tree((root := tmp_path_factory.mktemp("clean")) / "source"), []
+    for number, text in enumerate(TUNINGS):
+        (path := root / "t.toml").write_text(text)
+        run_flow(source, root / str(number), thresholds=path)
+        found.append(visible_files(root / str(number)))
+    return found
 
 
 @pytest.fixture
-def clean(source, tmp_path):
-    """The files of a clean run under each of the tunings."""
-    found = []
-    for number, text in enumerate(TUNINGS):
-        (path := tmp_path / "t.toml").write_text(text)
-        run_flow(source, tmp_path / f"clean{number}", thresholds=path)
-        found.append(visible_files(tmp_path / f"clean{number}"))
-    return found
+def clean(_clean_runs, tmp_path):
+    """The files of a clean run under each of the tunings. t.toml is left with the second."""
+    (tmp_path / "t.toml").write_text(TUNINGS[1])
+    return _clean_runs
 
 
 def assert_no_torn_file(out, clean):
@@ -99,18 +106,23 @@ def test_kill_9_while_files_are_moved_into_place(source, clean, out, tmp_path, m
     assert visible_files(out) == clean[1] | clean[0]
 
 
-@pytest.mark.parametrize(
-    "part", ["tables/*", "runs/*", "snapshots/*", "downloads/*", "listing", "publications.json", "**/*"]
-)
-def test_a_damaged_store_is_repaired(hub, clean, out, part):
-    run_flow(REPO, out, push=True)
-    damaged = [path for path in (out / ".physgrade").glob(part) if path.is_file() and path.name != "lock"]
-    for path in damaged:
-        content = path.read_bytes()
-        path.write_bytes(content[: len(content) // 2] + b"\0" + content[len(content) // 2 + 1 :])
-    record = run_flow(REPO, out, push=True, force=True)
-    assert damaged and record.outcome == "completed"
-    assert visible_files(out) == clean[1] and len(hub.log()) == 2
+def test_each_damaged_part_of_the_store_is_repaired_by_an_ordinary_run(hub, clean, out, tmp_path):
+    """The thresholds change each time, so that the run needs what was damaged."""
+    store = out / ".physgrade"
+    run_flow(REPO, out, push=True, thresholds=tmp_path / "t.toml")
+    parts = [["tables"], ["tables", "downloads"], ["runs"], ["snapshots"]]
+    parts += [[path.name for path in store.iterdir() if path.is_file()], [path.name for path in store.iterdir()]]
+    for number, names in enumerate(parts):
+        damaged = [
+            p for p in store.rglob("*") if p.relative_to(store).parts[0] in names and p.is_file() and p.stat().st_size
+        ]
+        for path in damaged:
+            content = path.read_bytes()
+            path.write_bytes(content[: len(content) // 2] + b"\0" + content[len(content) // 2 + 1 :])
+        (tmp_path / "t.toml").write_text(TUNINGS[number % 2])
+        record = run_flow(REPO, out, push=True, thresholds=tmp_path / "t.toml")
+        assert damaged and record.outcome == "completed", names
+        assert clean[number % 2].items() <= visible_files(out).items() & hub.files().items(), names
 
 
 @pytest.mark.parametrize("room", [0, 3000, 9000])
