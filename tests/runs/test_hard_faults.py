@@ -16,7 +16,7 @@ from physgrade.scoring.thresholds_file import DEFAULTS_TEXT
 from tests.conftest import PHYSGRADE
 from tests.runs.test_hub_source import REPO
 from tests.served import wait_for
-from tests.trees import run_flow, small_tree, visible_files
+from tests.trees import SVG1, run_flow, small_tree, visible_files
 
 TUNINGS = ["[rigidity]\nedges = [1, 2, 3, 4]\n", DEFAULTS_TEXT]
 
@@ -106,23 +106,24 @@ def test_kill_9_while_files_are_moved_into_place(source, clean, out, tmp_path, m
     assert visible_files(out) == clean[1] | clean[0]
 
 
-def test_each_damaged_part_of_the_store_is_repaired_by_an_ordinary_run(hub, clean, out, tmp_path):
-    """The thresholds change each time, so that the run needs what was damaged."""
+def test_each_damaged_part_of_the_store_is_repaired_by_an_ordinary_run(hub, clean, out):
+    """An output is deleted each time too, so that the run needs what was damaged."""
     store = out / ".physgrade"
-    run_flow(REPO, out, push=True, thresholds=tmp_path / "t.toml")
+    run_flow(REPO, out, push=True)
+    n_commits = len(hub.log())
     parts = [["tables"], ["tables", "downloads"], ["runs"], ["snapshots"]]
     parts += [[path.name for path in store.iterdir() if path.is_file()], [path.name for path in store.iterdir()]]
-    for number, names in enumerate(parts):
+    for names in parts:
         damaged = [
             p for p in store.rglob("*") if p.relative_to(store).parts[0] in names and p.is_file() and p.stat().st_size
         ]
         for path in damaged:
             content = path.read_bytes()
             path.write_bytes(content[: len(content) // 2] + b"\0" + content[len(content) // 2 + 1 :])
-        (tmp_path / "t.toml").write_text(TUNINGS[number % 2])
-        record = run_flow(REPO, out, push=True, thresholds=tmp_path / "t.toml")
+        (out / SVG1 / "pred/scored.jsonl").unlink()
+        record = run_flow(REPO, out, push=True)
         assert damaged and record.outcome == "completed", names
-        assert clean[number % 2].items() <= visible_files(out).items() & hub.files().items(), names
+        assert visible_files(out) == clean[1] and len(hub.log()) == n_commits, names
 
 
 @pytest.mark.parametrize("room", [0, 3000, 9000])
