@@ -9,7 +9,7 @@ from physgrade.analysis.uploads import run_to_check_against
 from physgrade.flows.fan_out import FanOut
 from physgrade.flows.runner import final_state, or_errors, pipeline, recorded_run
 from physgrade.jobs import Job, ScoredCell
-from physgrade.tasks.fetch import fetch_run
+from physgrade.tasks.fetch import fetch_runs, fetches_of
 from physgrade.tasks.find import find_runs
 from physgrade.tasks.plan import Plan, plan_run
 from physgrade.tasks.publish import asset_of, push_results
@@ -25,11 +25,11 @@ def score(request: Request) -> State[Any]:
     """Scores the cells that changed, and pushes the results if asked to."""
     with recorded_run(request) as start, FanOut(request.workers, request.dask) as fan_out:
         found = find_runs(request, start)
-        fetched = {
-            name: fan_out.submit(fetch_run, name, run, found.source, found.tables, after=found)
-            for name, run in found.unread.items()
-        }
-        plan = plan_run(found, or_errors(fetched))
+        fetched = [
+            fan_out.submit(fetch_runs, fetch, found.source, found.tables, after=found)
+            for fetch in fetches_of(found.unread)
+        ]
+        plan = plan_run(found, [future.result() for future in fetched])
         cells = {job.cell: _submit_cell(job, plan, fan_out) for job in plan.jobs}
         results = write_results(plan, or_errors(cells))
         if earlier := run_to_check_against(results.out, start.previous, results.record):

@@ -23,6 +23,10 @@ DASK_CONNECT_S = 10
 _WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
 
 
+class RunStoppedError(PhysgradeError):
+    """The workers were closed while a task still waited for them."""
+
+
 class Workers:
     """The seam between the tasks and the machines. Nothing starts until it is needed, and `close` ends every wait."""
 
@@ -63,7 +67,7 @@ class Workers:
     def _result_of(self, future: Future[T]) -> T:
         wait([future, self._closed], return_when=FIRST_COMPLETED)
         if self._closed.done():
-            raise PhysgradeError("the run was stopped.")
+            raise RunStoppedError("the run was stopped.")
         return future.result()
 
 
@@ -114,7 +118,7 @@ class _LocalPool:
 
     def _new_pool(self, count: int) -> loky.ProcessPoolExecutor:
         if self._pools is None:
-            raise PhysgradeError("the run was stopped.")
+            raise RunStoppedError("the run was stopped.")
         # Unlike the standard library's pool, loky does not import the parent's main module, which may be Prefect's.
         environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
         self._pools.append(

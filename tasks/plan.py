@@ -1,7 +1,7 @@
 """Deciding which cells to score, and how finely to fan them out."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from physgrade.store.output import OutputFolder, scored_path, summary_path
 from physgrade.store.records import RunRecord
 from physgrade.store.running import save_stage
 from physgrade.tasks.common import log, step
+from physgrade.tasks.fetch import Fetched
 from physgrade.tasks.find import Found
 from physgrade.values import Value
 from physgrade.wording import counted
@@ -41,8 +42,8 @@ class Plan(Value, frozen=True):
 
 
 @step("plan")
-def plan_run(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan:
-    plan = make_plan(found, fetched)
+def plan_run(found: Found, fetched: Sequence[Fetched]) -> Plan:
+    plan = make_plan(found, {run: outcome for batch in fetched for run, outcome in batch.outcomes.items()})
     n_cells, n_clips = len(plan.jobs), sum(job.n_clips for job in plan.jobs)
     save_stage(OutputFolder(found.request.out), plan.record, f"scoring {counted(n_cells, 'cell')}", n_cells)
     log(f"To score: {counted(n_cells, 'cell')} of {plan.record.n_listed}, with {counted(n_clips, 'clip')}.")

@@ -59,9 +59,14 @@ def test_prefect_has_the_parameters_the_graph_the_logs_and_the_artifacts(hub, ou
 
 def test_a_large_run_gives_each_cell_one_task_and_a_reused_cell_none(source, out, in_prefect, monkeypatch):
     monkeypatch.setattr("physgrade.tasks.plan.MOST_CLIP_TASKS", 17)
+    monkeypatch.setattr("physgrade.tasks.fetch.MOST_FETCH_TASKS", 2)
     run_flow(source, out)
     by_cell, tasks = visible_files(out), in_prefect()[1]
     assert set(CELLS) <= tasks.keys() and not any("episode" in name for name in tasks)
+    assert {name for name in tasks if "fetch" in name} == {
+        f"fetch {DENSE}/gt and 1 more",
+        f"fetch {PISA}/pred and 1 more",
+    }
 
     (out / SVG1 / "pred/scored.jsonl").unlink()
     run_flow(source, out)
