@@ -46,7 +46,7 @@ def revision_of(target: Target, published: Published, known: Publication, result
     replaced = {cell.cell for cell in results.record.cells if cell.selected} if target.replace else set()
     merged = merge(sides, replaced)
     if not target.replace:
-        require_no_other_thresholds(published, known, target.thresholds, merged.sent)
+        require_no_other_thresholds(published, known, target.before, target.thresholds, merged.sent)
     require_no_foreign_files(published, set(merged.sent) - replaced, target.vetted)
 
     catalog = published.catalog(merged.sent).with_scores_from(results.catalog, merged.sent).with_states(merged.marks)

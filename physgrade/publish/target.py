@@ -1,6 +1,6 @@
 """The dataset that a run will push to, checked before any scoring."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,10 +13,11 @@ from physgrade.publish.published import MANIFEST_PATH, Published
 from physgrade.publish.raw_files import RawFiles
 from physgrade.publish.thresholds import require_no_other_thresholds
 from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.store import history
 from physgrade.store.files import hash_of
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import Destination, Publication, publication_at
-from physgrade.store.records import RunRecord
+from physgrade.store.records import RunRecord, Signature
 from physgrade.versions import RULES_VERSION
 
 
@@ -28,6 +29,7 @@ class Target:
     tip: Tip  # as it was when it was checked
     published: Published  # at that tip
     known: Publication
+    before: Mapping[str, Signature]  # the scores that the folder held when the run began
     source: SourceIdentity
     thresholds: ThresholdsFile
     replace: bool
@@ -51,11 +53,13 @@ class Target:
         branch = writable_branch(repo, destination)
         tip = repo.with_retries(branch.tip)
         known = publication_at(out, destination)
-        target = cls(branch, tip, Published(repo, tip.commit, out), known, source, thresholds, replace)
+        last = next(history.runs(out), None)
+        before = {cell.cell: cell.scores.signature for cell in (last.cells if last else ()) if cell.scores}
+        target = cls(branch, tip, Published(repo, tip.commit, out), known, before, source, thresholds, replace)
         if replace:
             target.published.json(MANIFEST_PATH)  # A later release's format is refused even then.
         elif not target._is_as_we_left_it:
-            require_no_other_thresholds(target.published, known, thresholds)
+            require_no_other_thresholds(target.published, known, before, thresholds)
         return target
 
     def checked_for(self, cells: Collection[str]) -> Self:

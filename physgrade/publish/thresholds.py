@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from physgrade.errors import SetupError
 from physgrade.publish.published import Published
@@ -11,6 +11,7 @@ from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.files import write_atomically
 from physgrade.store.output import thresholds_path
 from physgrade.store.publications import Publication
+from physgrade.store.records import Signature
 from physgrade.store.settings import load_thresholds
 from physgrade.wording import counted
 
@@ -18,14 +19,21 @@ _MOST_KEYS = 3
 
 
 def require_no_other_thresholds(
-    published: Published, known: Publication, ours: ThresholdsFile, new_cells: Collection[str] = ()
+    published: Published,
+    known: Publication,
+    before: Mapping[str, Signature],
+    ours: ThresholdsFile,
+    new_cells: Collection[str] = (),
 ) -> None:
-    """Refuses unless our thresholds are the published ones, or were changed from them in this folder."""
+    """Refuses unless our thresholds are the published ones, or were changed from them in this folder.
+
+    `before` has the scores that the folder held when the run began.
+    """
     if (theirs := _in_force(published)) is None or theirs.hash in known.own_thresholds:
         return
     # Format 1 did not keep the thresholds file, so there only the cells with current scores say what it was.
     cells = {*published.signatures, *new_cells} if published.provenance.thresholds else _witnesses(published)
-    changed = [cell for cell in _differing(theirs, ours, cells) if not _is_held(cell, published, known)]
+    changed = [cell for cell in _differing(theirs, ours, cells) if not _was_ours(cell, published, known.held, before)]
     if not changed or _is_new_tuning(theirs, ours, changed, published):
         return
     copy = published.out.store / "published-thresholds" / f"{theirs.hash}.toml"
@@ -99,10 +107,9 @@ def _differing(theirs: ThresholdsFile, ours: ThresholdsFile, cells: Collection[s
     return sorted(cell for cell in cells if theirs.for_cell(cell).hash != ours.for_cell(cell).hash)
 
 
-def _is_held(cell: str, published: Published, known: Publication) -> bool:
-    """Whether the cell's current scores are those that this folder last had in common with the target."""
+def _was_ours(cell: str, published: Published, *our_scores: Mapping[str, Signature]) -> bool:
     entry = published.cells.get(cell)
-    return bool(entry and entry.state == "current" and entry.signature == known.held.get(cell))
+    return bool(entry and entry.state == "current" and entry.signature in (ours.get(cell) for ours in our_scores))
 
 
 def _is_new_tuning(theirs: ThresholdsFile, ours: ThresholdsFile, cells: list[str], published: Published) -> bool:

@@ -116,7 +116,8 @@ def reminder_to_push(out: OutputFolder, cells: Iterable[CellRecord]) -> str | No
 def _from_run_records(out: OutputFolder) -> list[Publication]:
     """For a folder of format 1, or one that lost the file. A push held at least the cells that its run selected."""
     last = next(history.runs(out), None)
-    if not (last and (last.push or last.failed_push or (out.store / "pushed.json").exists())):
+    has_notes = any((out.store / name).exists() for name in (_FILE, "pushed.json"))
+    if not (has_notes or (last and (last.push or last.failed_push))):
         return []  # This spares a folder that never pushed from reading all its records.
     found: dict[Destination, Publication] = {}
     for record in reversed(list(history.runs(out))):
