@@ -12,7 +12,9 @@ from physgrade.scoring.records import scored_lines
 from physgrade.scoring.summary import summarise
 from physgrade.scoring.table import ClipTable
 from physgrade.scoring.thresholds import Thresholds
-from physgrade.store.columns import Columns, cell_row, clip_columns, real_clip_columns
+from physgrade.store import schemas
+from physgrade.store.clip_batches import pack
+from physgrade.store.columns import cell_row, clip_columns, real_clip_columns
 from physgrade.store.files import sha256, write_atomically
 from physgrade.store.table_cache import TableCache
 from physgrade.values import Value
@@ -46,8 +48,8 @@ class ScoredClips(Value, frozen=True):
 
 class ScoredCell(Value, frozen=True):
     row: dict[str, Any]
-    clips: Columns
-    real_clips: Columns
+    clips: bytes  # its rows of clips.parquet, packed
+    real_clips: bytes | None
     summary_hash: str
 
 
@@ -71,7 +73,10 @@ def write_cell(job: Job, batches: list[ScoredClips]) -> ScoredCell:
     summary_bytes = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     write_atomically(job.scored_file, lines)
     write_atomically(job.summary_file, summary_bytes)
-    return ScoredCell(cell_row(scores, summary, clips), clips, real_clip_columns(scores), sha256(summary_bytes))
+    real = scores.control and pack(scores.control.table.cell, real_clip_columns(scores.control), schemas.REAL_CLIPS)
+    return ScoredCell(
+        cell_row(scores, summary, clips), pack(job.cell, clips, schemas.CLIPS), real, sha256(summary_bytes)
+    )
 
 
 def _scores(job: Job) -> Scores:

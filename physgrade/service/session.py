@@ -105,6 +105,7 @@ def _without_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # A run's records make no cycles either.
         gc.enable()
 
 

@@ -15,7 +15,6 @@ from physgrade.errors import SetupError, require_known_format
 from physgrade.public_text import public_reason
 from physgrade.scoring.names import parts_of
 from physgrade.store import schemas
-from physgrade.store.columns import Columns
 from physgrade.store.output import CELLS, CLIPS, MANIFEST, REAL_CLIPS, OutputFolder
 from physgrade.store.records import CellRecord, RunRecord
 from physgrade.versions import FORMAT_VERSION
@@ -83,25 +82,6 @@ class Catalog:
             CLIPS: _write(self.clips),
             REAL_CLIPS: _write(self.real_clips),
         }
-
-
-def clips_table(by_cell: Mapping[str, Columns]) -> pa.Table:
-    return _table(by_cell.items(), schemas.CLIPS)
-
-
-def real_clips_table(by_cell: Iterable[Columns]) -> pa.Table:
-    """Takes each cell's real clips, and keeps one copy of those that several cells share."""
-    distinct = {clips["gt_id"][0]: clips for clips in by_cell if clips}
-    return _table(((clips["cell"][0], clips) for clips in distinct.values()), schemas.REAL_CLIPS)
-
-
-def _table(by_cell: Iterable[tuple[str, Columns]], schema: pa.Schema) -> pa.Table:
-    columns: Columns = {name: [] for name in schema.names}
-    for cell, clips in by_cell:
-        shared = {"cell": cell, **parts_of(cell), "state": None}
-        for name, values in ({name: [value] * len(clips["video"]) for name, value in shared.items()} | clips).items():
-            columns[name] += values
-    return pa.Table.from_pydict(columns, schema)
 
 
 def require_not_newer(path: Path) -> None:

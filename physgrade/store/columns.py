@@ -46,13 +46,10 @@ def clip_columns(scores: Scores) -> Columns:
     }
 
 
-def real_clip_columns(scores: Scores) -> Columns:
-    """A row for each scored clip of the cell's ground truth."""
-    if not scores.control:
-        return {}
-    clips = clip_columns(scores.control)
-    count = len(clips["video"])
-    return clips | {"cell": [scores.control.table.cell] * count, "gt_id": [_gt_id(scores.control)] * count}
+def real_clip_columns(control: Scores) -> Columns:
+    """A row for each scored clip of a cell's ground truth."""
+    clips = clip_columns(control)
+    return clips | {"gt_id": [_gt_id(control)] * len(clips["video"])}
 
 
 def _gt_id(control: Scores) -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from physgrade.jobs import ScoredCell
 from physgrade.scoring.thresholds_file import ThresholdsFile
-from physgrade.store.catalog import Catalog, clips_table, real_clips_table, require_not_newer
+from physgrade.store import schemas
+from physgrade.store.catalog import Catalog, require_not_newer
+from physgrade.store.clip_batches import unpack
 from physgrade.store.files import file_hash, sha256, write_atomically
 from physgrade.store.hashes import Hashes
 from physgrade.store.history import record_path, write_run
@@ -37,10 +39,12 @@ def put_results_in_place(
     stored = {name: out.catalog_file(record, name) for name in CATALOG_FILES}
     cells, clips = stored[CELLS], stored[CLIPS]
     old = Catalog.from_bytes(cells, clips, stored[REAL_CLIPS]) if cells and clips else Catalog()
+    # Several cells share one ground truth, and the table has it once.
+    real_clips = {result.row["gt_id"]: result.real_clips for result in scored.values() if result.real_clips}
     catalog = old.with_scores(
         {cell: result.row for cell, result in scored.items()},
-        clips_table({cell: result.clips for cell, result in scored.items()}),
-        real_clips_table(result.real_clips for result in scored.values()),
+        unpack((result.clips for result in scored.values()), schemas.CLIPS),
+        unpack(real_clips.values(), schemas.REAL_CLIPS),
     ).with_states(record.cells)
     # A cell that failed without ever being scored leaves the record when it leaves the source.
     listed = {cell.cell for cell in record.cells}
