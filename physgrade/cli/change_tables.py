@@ -18,11 +18,9 @@ def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Ta
     rows = [
         [
             cell.cell,
-            arrow(cell.old_n_clips, cell.new_n_clips)
-            if cell.old_n_clips != cell.new_n_clips
-            else str(cell.new_n_clips),
+            _arrow_if_changed(cell.old_n_clips, cell.new_n_clips),
             *(f"{count:,}" for count in (len(cell.clips), cell.n_worse, cell.n_better)),
-            arrow(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
+            _arrow_if_changed(share(cell.old_n_severe, cell.old_n_clips), share(cell.new_n_severe, cell.new_n_clips)),
             percent_change(cell.old_pct_flagged, cell.new_pct_flagged),
             percent_change(cell.old_gt_pct_flagged, cell.new_gt_pct_flagged),
             ", ".join(f"{cause.kind} {footnotes.marks([cause.text])}" for cause in cell.causes),
@@ -30,7 +28,7 @@ def cells_table(title: str, cells: list[CellChange], footnotes: Footnotes) -> Ta
         ]
         for cell in cells[:MOST_ROWS]
     ]
-    header = ["cell", "clips", "moved", "worse", "better", "4 or 5", "flagged", "real flagged", "cause", ""]
+    header = ["cell", "clips", "moved", "worse", "better", "severe", "flagged", "real flagged", "cause", ""]
     return Table(first_of(title, len(cells)), header, rows, left=(0, 8, 9))
 
 
@@ -51,9 +49,11 @@ def clips_table(cells: list[CellChange]) -> Table:
 
 
 def percent_change(old: float | None, new: float | None) -> str:
-    """One figure if it does not change."""
-    before, after = (percent(pct, decimals=1) for pct in (old, new))
-    return after if before == after else arrow(before, after)
+    return _arrow_if_changed(percent(old, decimals=1), percent(new, decimals=1))
+
+
+def _arrow_if_changed(old: object, new: object) -> str:
+    return str(new) if old == new else arrow(old, new)
 
 
 def _distance(clip: MovedClip) -> tuple[int, float]:

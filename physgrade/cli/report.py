@@ -16,8 +16,11 @@ from physgrade.wording import absent_axes_notes, caveats, counted, percent, shar
 
 MOST_ROWS = 24
 _LEGEND = (
-    "1 to 5: clips at each level, from clean to broken. 4 or 5: the share of clips that are severe or broken.",
+    "1 to 5: clips at each level, from clean to broken. Severe: the share of clips at 4 or 5.",
     "Flagged: the share of a clip's segments above the jerk or rigidity cut. Real: the same of real footage.",
+)
+_NO_FLAGGED_SHARE = (
+    "A flagged share needs per-frame traces, and either enough real footage or cuts in the thresholds file."
 )
 
 
@@ -70,7 +73,8 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
     worst = sorted(rows, key=lambda row: (-row["n_severe"] / row["n_clips"], -(row["pct_flagged"] or 0)))[:MOST_ROWS]
     shown = rows if len(rows) <= MOST_ROWS else worst
     footnotes = Footnotes()
-    header = ["cell", "clips", "unscored", *map(str, LEVELS), "4 or 5", "real", "flagged", "real", "main failure", ""]
+    shares = "severe", "real severe", "flagged", "real flagged"
+    header = ["cell", "clips", "unscored", *map(str, LEVELS), *shares, "main failure", ""]
     lines = [
         [
             row["cell"],
@@ -86,7 +90,8 @@ def _cells_table(rows: list[Mapping[str, Any]]) -> str:
         ]
         for row in shown
     ]
-    notes = [*_LEGEND, *absent_axes_notes(rows), *footnotes.lines]
+    unflagged = [_NO_FLAGGED_SHARE] if any(row["pct_flagged"] is None for row in shown) else []
+    notes = [*_LEGEND, *unflagged, *absent_axes_notes(rows), *footnotes.lines]
     if hidden := len(rows) - len(shown):
         marked = sum(bool(caveats(row)) for row in rows) - sum(bool(caveats(row)) for row in shown)
         more = f", {marked} of them with a caveat" if marked else ""

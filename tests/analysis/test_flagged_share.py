@@ -1,5 +1,6 @@
 """The flagged share in an output folder: its tables, its history, and two readings from outside."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 import physgrade
 from benchmarks.make_sweep import runs_of, write_run
 from physgrade.analysis.stored import current_cells
+from physgrade.cli.report import report_run
 from physgrade.store.output import OutputFolder
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, visible_files, write_folder
 
@@ -45,6 +47,21 @@ def test_each_real_clip_has_one_row_however_many_cells_borrow_it(first_run):
         theirs = [row["pct_flagged"] for row in real if row["gt_id"] == cell["gt_id"]]
         ours = [row["pct_flagged"] for row in scores.clips.to_pylist() if row["cell"] == cell["cell"]]
         assert (cell["pct_flagged"], cell["gt_pct_flagged"]) == pytest.approx((sum(ours) / 25, sum(theirs) / 25))
+
+
+def test_the_table_of_a_run_has_each_share_under_a_name_of_its_own(first_run, capsys):
+    status, cells = current_cells(out := OutputFolder(first_run / "scores"))
+    shares = {"n_severe": 5, "gt_n_severe": 1, "pct_flagged": 30, "gt_pct_flagged": 10}
+    rows = {name: cell.row | shares for name, cell in cells.items()}
+    report_run(status.run, rows, out)
+    header, first, *rest = (re.split(" {2,}", line) for line in capsys.readouterr().out.splitlines())
+    shown = dict(zip(header, first, strict=False))
+    names = "severe", "real severe", "flagged", "real flagged"
+    assert [shown[name] for name in names] == ["20%", "4%", "30.0%", "10.0%"]
+    assert "A flagged share needs" not in str(rest)
+
+    report_run(status.run, rows | {SVG1: rows[SVG1] | {"pct_flagged": None}}, out)
+    assert "A flagged share needs" in capsys.readouterr().out
 
 
 def test_a_cell_is_judged_under_the_baselines_cuts(first_run):
