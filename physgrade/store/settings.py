@@ -150,17 +150,17 @@ def _sets_a_value(table: dict[str, Any]) -> bool:
 
 
 def remember_valid_thresholds(out: OutputFolder, path: Path | None, thresholds: ThresholdsFile) -> None:
-    write_atomically(_last_valid_copy(out, path), thresholds.text.encode())
+    write_atomically(last_valid_copy(out, path), thresholds.text.encode())
 
 
-def _last_valid_copy(out: OutputFolder, path: Path | None) -> Path:
+def last_valid_copy(out: OutputFolder, path: Path | None) -> Path:
     return out.store / "last-valid-thresholds" / f"{sha256(os.fsencode(path or ''))[:12]}.toml"
 
 
 def last_valid_thresholds(out: OutputFolder, path: Path | None) -> ThresholdsFile | None:
     """The copy may be empty: that of the defaults is, and so is that of a file that release 0.1.0 took for them."""
     try:
-        return ThresholdsFile.parse(read_settings(_last_valid_copy(out, path)))
+        return ThresholdsFile.parse(read_settings(last_valid_copy(out, path)))
     except SetupError:
         return None
 

@@ -5,7 +5,13 @@ from typing import Self
 from physgrade.errors import SetupError
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.output import OutputFolder
-from physgrade.store.settings import Settings, last_valid_thresholds, load_thresholds, remember_valid_thresholds
+from physgrade.store.settings import (
+    Settings,
+    last_valid_copy,
+    last_valid_thresholds,
+    load_thresholds,
+    remember_valid_thresholds,
+)
 from physgrade.values import Value
 
 
@@ -20,9 +26,13 @@ class Setup(Value, frozen=True):
         try:
             return cls(settings, load_thresholds(settings.thresholds), [])
         except SetupError as error:
-            if not (keep_last_valid and (thresholds := last_valid_thresholds(out, settings.thresholds))):
+            last = last_valid_thresholds(out, settings.thresholds)
+            if last and keep_last_valid:
+                return cls(settings, last, [f"The last valid thresholds were used. {error}"])
+            if not (last and last.text):
                 raise
-            return cls(settings, thresholds, [f"The last valid thresholds were used. {error}"])
+            copy = last_valid_copy(out, settings.thresholds)
+            raise SetupError(f"{error}\nA copy of the file from when it was last valid is in {copy}") from None
 
     def remember(self, out: OutputFolder) -> None:
         with out.writing():

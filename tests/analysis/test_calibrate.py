@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,8 @@ from physgrade.errors import SetupError
 from physgrade.scoring.axes import RIGIDITY
 from physgrade.scoring.thresholds_file import ThresholdsFile
 from physgrade.store.output import OutputFolder
-from physgrade.store.settings import load_thresholds
+from physgrade.store.settings import Settings, load_thresholds
+from physgrade.store.setup import Setup
 from tests.analysis.folders import scored
 from tests.trees import DENSE, SETUP, SVG1, clip, random_clips, run_flow, write_folder
 
@@ -87,6 +89,7 @@ def test_the_users_file_is_kept_word_for_word_and_nothing_is_written(noisy):
     text = calibrate_stored(out).thresholds
     assert text.startswith(own)
     assert "of 40 real clips" in text
+    assert "These values win over those above" in text
     assert ThresholdsFile.parse(text).for_cell(f"a_new_method/{SETUP}").edges(RIGIDITY)[1] == 38.1
     assert len(whatif_stored(out, ThresholdsFile.parse(text)).cells) == 2
     assert every_file(out) == before
@@ -96,7 +99,14 @@ def test_redirecting_over_the_present_file_loses_no_setting(noisy):
     out, own = noisy
     (file := out.root.parent / "thresholds.toml").write_text("")
     try:
-        assert calibrate_stored(out).thresholds.startswith(own)
+        found = calibrate_stored(out)
+        assert found.thresholds.startswith(own)
+        (note,) = found.notes
+        assert "without any edits that you made since" in note
+        # Had the command failed, the file would have stayed empty.
+        with pytest.raises(SetupError, match="sets no threshold") as refusal:
+            Setup.read(out, Settings.remembered(out), keep_last_valid=False)
+        assert Path(str(refusal.value).rpartition("last valid is in ")[2]).read_text() == own
     finally:
         file.write_text(own)
 
@@ -127,6 +137,7 @@ def test_readers_are_kept_apart_and_copies_of_real_footage_count_once(tmp_path):
     file = ThresholdsFile.parse(found.thresholds)
     assert file.for_cell(SVG1).edges(RIGIDITY) == [5, 10, 20, 35]
     assert file.for_cell(odd).edges(RIGIDITY)[0] > 20
+    assert "as measured by noisy, at" in found.thresholds.replace("\n# ", " ")
     assert file.warnings([DENSE, SVG1, odd]) == []
 
     shutil.rmtree(out.tables)

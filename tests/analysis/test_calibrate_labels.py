@@ -2,12 +2,13 @@
 
 import json
 import re
+from itertools import product
 
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, cohen_kappa_score, confusion_matrix
 
-from physgrade import calibrate
+from physgrade import calibrate, load
 from physgrade.analysis.calibrate.agreement import measures
 from physgrade.analysis.calibrate.folder import calibrate_stored
 from physgrade.analysis.calibrate.labels import read_labels
@@ -97,6 +98,17 @@ def test_ratings_of_segments_give_their_cuts_back(calibrated):
     assert fitted(found).edges(RIGIDITY) == DEFAULTS.edges(RIGIDITY)
     assert "fitted on 1,200 segment ratings of 200 episodes" in found.thresholds
     assert found.groups[0].after.generated_flagged < found.groups[0].before.generated_flagged
+
+
+def test_a_cut_that_the_ratings_leave_alone_is_not_said_to_be_fitted_to_them(calibrated, folder):
+    jerk_cut, rows = load(folder.root).cells["segment_cuts"][0].as_py()["jerk"], []
+    for video, each in BY_VIDEO.items():
+        is_bad = each["traces"]["jerk"][13:29].max() > jerk_cut or np.median(each["traces"]["rigidity"][16:32]) > 40
+        rows.append((video, "Bad" if is_bad else "Good", 16, 31))
+    jerk, rigidity = calibrated(rows).groups[0].changes
+    assert (jerk.value, rigidity.value) == (pytest.approx(jerk_cut), pytest.approx(40, rel=0.1))
+    assert "that real footage sets" in jerk.basis
+    assert "fitted on 400 segment ratings" in rigidity.basis
 
 
 @pytest.mark.parametrize("frames", [(), (16, 31)], ids=["clips", "segments"])
@@ -221,14 +233,13 @@ def test_a_file_that_could_be_misread_is_refused_with_the_cause(saved, message, 
         read_labels(path)
 
 
+@pytest.mark.filterwarnings("ignore:y_pred contains classes not in y_true")
 def test_the_measures_equal_those_of_scikit_learn():
-    rng = np.random.default_rng(0)
-    rated = rng.choice(5, 300, p=[0.5, 0.2, 0.1, 0.1, 0.1])
-    answers = np.clip(rated + rng.integers(-2, 2, 300), 0, 4)
-    assert measures(confusion_matrix(rated, answers).astype(float)) == pytest.approx(
-        [
-            accuracy_score(rated, answers),
-            balanced_accuracy_score(rated, answers),
-            cohen_kappa_score(rated, answers, weights="quadratic"),
-        ]
-    )
+    """Also where a class is never rated or never answered, as happens in resamples."""
+    rng, classes, confusions, expected = np.random.default_rng(0), range(5), [], []
+    for rated_classes, answered_classes in product([range(5), [0, 1, 4], [2, 3]], [range(5), [0, 3], [2]]):
+        rated, answers = rng.choice(rated_classes, 60), rng.choice(answered_classes, 60)
+        confusions.append(confusion_matrix(rated, answers, labels=classes))
+        kappa = cohen_kappa_score(rated, answers, labels=classes, weights="quadratic")
+        expected.append([accuracy_score(rated, answers), balanced_accuracy_score(rated, answers), kappa])
+    assert measures(np.array(confusions, float)) == pytest.approx(np.array(expected))

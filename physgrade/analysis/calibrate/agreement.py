@@ -53,7 +53,7 @@ def try_out(unit: RatedUnit, questions: Questions, present: Ints, episodes: Ints
 def measures(confusions: Floats) -> Floats:
     """Accuracy, balanced accuracy and quadratic kappa, on a last axis that replaces those of ratings and answers.
 
-    They equal scikit-learn's, which takes one sample a call and so is too slow to resample.
+    A test holds them equal to scikit-learn's. Those take one sample a call, and so 6 s for one trial's resamples.
     """
     rated, answered = confusions.sum(axis=-1), confusions.sum(axis=-2)
     right, total = np.diagonal(confusions, axis1=-2, axis2=-1), rated.sum(axis=-1)

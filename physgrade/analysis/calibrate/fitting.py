@@ -65,7 +65,14 @@ def _fit_cuts(proposal: Proposal, rated: RatedGroup, ratings: list[Rating]) -> N
     present = np.array([flags.is_flagged[span].any() for span in spans], np.int64)
     if (trial := _trial(proposal, rated, ratings, questions, present, ratios)) and trial.helps:
         for axis, cut, scale in zip(axes, cuts, SCALES[questions.best_choice()].tolist(), strict=True):
-            basis = f"The {axis.name} cut, in {axis.unit}, is {_evidence(trial)}"
+            if scale == 1 and axis.name in rated.group.thresholds.segments["cuts"]:
+                continue
+            # The trial judged all the cuts together, so one that stays must no longer move with the ground truth.
+            stays = scale == 1 and axis.name in rated.group.cuts
+            origin = (
+                "the one that real footage sets. The ratings do not speak for another." if stays else _evidence(trial)
+            )
+            basis = f"The {axis.name} cut, in {axis.unit}, is {origin}"
             proposal.changes.append(Change("segments", f"cuts.{axis.name}", float(f"{cut * scale:.7g}"), basis))
 
 

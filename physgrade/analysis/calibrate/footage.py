@@ -10,7 +10,7 @@ import numpy as np
 
 from physgrade.analysis.cells import Clips, ScoredCell
 from physgrade.analysis.stored import lost_tables
-from physgrade.scoring.axes import AXES, SEVERE
+from physgrade.scoring.axes import AXES
 from physgrade.scoring.flagged import Cuts, Flags, cuts_of, flag, flag_held_out
 from physgrade.scoring.ground_truth import band_of
 from physgrade.scoring.names import BASELINE_METHOD, dataset_path, parts_of, under_method
@@ -66,6 +66,8 @@ class Footage:
 class Group:
     name: str
     cells: list[str]
+    reader: str | None
+    fps: float | None
     thresholds: Thresholds  # the present ones
     generated: Footage
     real_copies: Footage | None  # the ground truth of every cell that has one of its own
@@ -89,11 +91,6 @@ class Group:
         return cuts_of(self.real.segments if self.real else None, self.thresholds)
 
 
-def pct_severe(severity: Ints) -> float | None:
-    scored = severity[severity > 0]
-    return round(100 * float((scored >= SEVERE).mean()), 4) if len(scored) else None
-
-
 def groups_of(cells: Iterable[ScoredCell], present: ThresholdsFile) -> list[Group]:
     """Cells are also kept apart by whatever else would make one cut or ladder wrong for some of them."""
     members = defaultdict(list)
@@ -101,7 +98,7 @@ def groups_of(cells: Iterable[ScoredCell], present: ThresholdsFile) -> list[Grou
         row, parts = cell.row, parts_of(cell.name)
         # A path outside the dataset's layout names no robot, and then only shared footage shows that it is the same.
         setup = "/".join(str(parts[part]) for part in ("embodiment", "view", "model")) if parts["embodiment"] else None
-        alike = row["reader_id"], row["record_shape"], row["gt_fps"] or row["fps"], present.for_cell(cell.name).hash
+        alike = row["reader_id"], row["record_shape"], _rate_of(cell), present.for_cell(cell.name).hash
         members[setup or row["band_source"] or cell.name, alike].append(cell)
     setups = [setup for setup, _ in members]
     groups = [
@@ -125,7 +122,13 @@ def _group(name: str, cells: list[ScoredCell], present: ThresholdsFile) -> Group
         table, (band, cuts) = _prepared(cell.read_clips(), cell, thresholds), references[key]
         generated.append(Footage.of(table, band, flag(segments_of(table, band, thresholds), cuts), thresholds))
     real_copies = Footage.join(list(real.values())) if real else None
-    return Group(name, [cell.name for cell in cells], thresholds, Footage.join(generated), real_copies)
+    names, reader = [cell.name for cell in cells], cells[0].row["reader_id"]
+    return Group(name, names, reader, _rate_of(cells[0]), thresholds, Footage.join(generated), real_copies)
+
+
+def _rate_of(cell: ScoredCell) -> float | None:
+    rate: float | None = cell.row["gt_fps"] or cell.row["fps"]
+    return rate
 
 
 def _prepared(table: ClipTable | None, cell: ScoredCell, thresholds: Thresholds) -> ClipTable:

@@ -12,6 +12,7 @@ from physgrade.scoring.thresholds_file import DEFAULTS_TEXT, ThresholdsFile
 
 _WIDTH = 118
 _PREFACE = "Thresholds for physgrade. Every key that is not set here has the value that `physgrade thresholds` prints."
+_SAME_CELLS = "These values win over those above for the same cells. The last slash only keeps the names apart."
 
 
 def thresholds_text(present: ThresholdsFile, proposed: list[tuple[Group, list[Change]]]) -> str:
@@ -22,9 +23,12 @@ def thresholds_text(present: ThresholdsFile, proposed: list[tuple[Group, list[Ch
     for group, changes in proposed:
         if not changes:
             continue
-        blocks.append(_comment(f"From `physgrade calibrate`, for {group.name}."))
+        reader = f", as measured by {group.reader}" if group.reader else ""
+        rate = f", at {group.fps:g} fps" if group.fps else ""
+        blocks.append(_comment(f"From `physgrade calibrate`, for {group.name}{reader}{rate}."))
         for cells in _globs(group, every_cell):
-            # TOML allows a table once, and the later glob wins. A slash more is a new key for the same cells.
+            if cells in present.overrides:
+                blocks.append(_comment(_SAME_CELLS))
             while cells in present.overrides:
                 cells += "/"
             for section, in_section in groupby(changes, lambda change: change.section):
