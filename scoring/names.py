@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Final, Literal
 
 BASELINE_METHOD = "dense"
+ACCELERATORS = ("worldcache", "dicache", "fastercache", "pisa", "radial", "svg1", "svg2", "sito", "itm")
 CELL_PARTS = ("method", "embodiment", "view", "model", "split")
 RESULTS, INDEX, ARCHIVE = RAW_FILES = ("results.jsonl", "traces_index.jsonl", "traces.npz")
 SUMMARY = "summary.json"
@@ -21,6 +22,7 @@ REAL_WORDS = ("gt", "real")  # as a record's role or method, or as a folder, the
 _CELL = "/".join([r"(?P<method>[^/]+)/(?P<embodiment>[^/]+)/output", *(f"(?P<{p}>[^/]+)" for p in CELL_PARTS[2:])])
 _ENDS_IN_CELL = re.compile(rf"(?:^|/)(?P<cell>{_CELL})$")
 _HOLDS_CELL = re.compile(rf"(?:.*/)?(?P<cell>{_CELL})/")
+_VIEW = re.compile(r"(single|multi)_?view.*|.+_view")
 _OUTSIDE_THE_DATASET = re.compile(r"/|~|[A-Za-z]+:/|(.*/)?\.\./")
 _FIXED_FILE_NAMES = frozenset({"pred_all_views", "gt_all_views", "full_pred", "full_gt"})
 
@@ -49,10 +51,22 @@ def setup_of(cell: str) -> str:
     return under_method(dataset_path(cell), "")
 
 
+def is_variant(cell: str, of: str) -> bool:
+    """A method named `svg1_v2` may be another run of `svg1`, but `svg10` is another method."""
+    ours, theirs = (dataset_path(name).partition("/")[0] for name in (cell, of))
+    return ours.startswith(theirs) and not ours.removeprefix(theirs)[:1].isalnum()
+
+
 def cell_in(path: str) -> str | None:
     """The `method/.../split` path above a clip."""
     found = _HOLDS_CELL.match(path)
     return found["cell"] if found and not is_machine_path(found["cell"] + "/") else None
+
+
+def is_like_the_datasets(cell: str) -> bool:
+    """Whether its view or its split is spelled as the dataset's are."""
+    *_, view, _, split = cell.split("/")
+    return bool(_VIEW.fullmatch(view)) or split.endswith("makovian")
 
 
 def may_hold_cells(folder_name: str) -> bool:
@@ -70,8 +84,8 @@ def is_cell_name(cell: str) -> bool:
 
 def side_in(path: str, cell: str | None) -> Side | None:
     """What a clip's path says of its side. `cell` is the one in that path, where unmarked files are generated."""
-    stem = _split(path)[2]
-    if stem.endswith("_gt") or stem == "gt_all_views":
+    stem = _split(path)[2].lower()
+    if stem.endswith("_gt") or stem in ("gt_all_views", *REAL_WORDS):
         return REAL
     if stem.endswith("_pred") or stem == "pred_all_views":
         return GENERATED

@@ -12,6 +12,7 @@ from physgrade.scoring.formats.trace_files import IndexCoverage
 from physgrade.scoring.names import ARCHIVE, INDEX, RESULTS, SUMMARY
 from physgrade.scoring.table import Bools, ClipTable
 from physgrade.sources.run_summary import RunSummary
+from physgrade.wording import counted
 
 _ADVICE = "Wait until the run is written in full, or use the files of one run."
 # The scorer defines these metrics as the means of their traces. That of the joint limits may count joints instead.
@@ -40,7 +41,9 @@ def require_counts_to_agree(groups: Sequence[ClipGroup], index: IndexCoverage, s
     if (stated := summary.n_clips) is not None and (
         is_over_a_tenth(stated - len(clips), stated) or is_over_a_tenth(n_good - stated, n_good)
     ):
-        raise InputError(f"{folder}/{RESULTS} has {len(clips)} clips, but {SUMMARY} counts {stated}. {_ADVICE}")
+        raise InputError(
+            f"{folder}/{RESULTS} has {counted(len(clips), 'clip')}, but {SUMMARY} counts {stated}. {_ADVICE}"
+        )
 
 
 def table_with_own_traces(group: ClipGroup, digest: str) -> ClipTable:

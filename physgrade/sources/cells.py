@@ -13,12 +13,15 @@ from physgrade.scoring.names import (
     REAL_WORDS,
     RESULTS,
     SUMMARY,
+    is_variant,
+    parts_of,
     setup_of,
     under_method,
 )
 from physgrade.sources.agreement import is_over_a_tenth
 from physgrade.sources.holdings import Holdings, Part
 from physgrade.sources.layout import GIVEN_GT, place_of
+from physgrade.wording import counted
 
 _Claims = dict[str, list[Part]]
 
@@ -53,7 +56,7 @@ def cells_of(runs: Iterable[Holdings], lenders: frozenset[str] = frozenset()) ->
     claims: _Claims = defaultdict(list)
     for part in generated:
         claims[part.cell].append(part)
-    return {cell: _cell(cell, claims[cell], footage.of(cell)) for cell in sorted(claims)}
+    return {cell: _cell(cell, claims, footage.of(cell)) for cell in sorted(claims)}
 
 
 def _with_cells_from_their_series(parts: list[Part]) -> list[Part]:
@@ -87,10 +90,14 @@ class _RealFootage:
         self._own: _Claims = defaultdict(list)
         self._last_resort: _Claims = defaultdict(list)
         self._generated_in: _Claims = defaultdict(list)  # by run
+        self._unplaced: list[Part] = []  # of damaged runs that might hold any cell's footage
         for part in generated:
             self._generated_in[part.run].append(part)
             if part.error and not place_of(part.run).side:  # The damaged file may have held both sides.
                 self._last_resort[part.cell] = [replace(part, side=REAL)]
+                if part.is_guess:
+                    error = f"it has no ground truth, unless that is in a run that cannot be read: {part.error}"
+                    self._unplaced.append(replace(part, side=REAL, error=error))
         real = [part for part in parts if part.side == REAL]
         n_real = Counter(part.run for part in real)
         for part in real:
@@ -115,16 +122,31 @@ class _RealFootage:
         if self._given:
             fitting = [part for part in self._given if setup_of(part.cell) == setup_of(cell)] or self._given
             return [part.moved_to(cell) if part.is_guess else part for part in fitting]
-        for lender in (cell, *(under_method(cell, method) for method in (BASELINE_METHOD, *REAL_WORDS))):
+        baselines = _baselines_of(cell)
+        for lender in (cell, *baselines, *(under_method(cell, method) for method in REAL_WORDS)):
             if found := self._own.get(lender):
                 return found
-        return self._last_resort.get(under_method(cell, BASELINE_METHOD), [])
+        for lender in baselines:
+            if found := self._last_resort.get(lender):
+                return found
+        return self._unplaced[:1] if parts_of(cell)["split"] else []
 
 
-def _cell(cell: str, generated: list[Part], real: list[Part]) -> CellInputs:
+def _baselines_of(cell: str) -> list[str]:
+    """A cell that is only named after its folders may have its method first, as `mine/arm`, or last, as `arm/mine`."""
+    above, slash, _ = cell.rpartition("/")
+    beside = [] if parts_of(cell)["split"] else [above + slash + BASELINE_METHOD]
+    return [under_method(cell, BASELINE_METHOD), *beside]
+
+
+def _cell(cell: str, claims: _Claims, real: list[Part]) -> CellInputs:
+    generated = claims[cell]
     inputs = CellInputs(cell, generated[0], real[0] if real else None)
     try:
         _require_one_sound_run(generated, "its clips")
+        if not is_variant(cell, baseline := under_method(cell, BASELINE_METHOD)):
+            for original in claims.get(baseline, []):
+                _require_no_copy(inputs.generated, original, "this method's")
         if inputs.real:
             _require_one_sound_run(real, "its ground truth")
             _require_to_belong_together(inputs.generated, inputs.real)
@@ -148,6 +170,13 @@ def _require_one_sound_run(parts: list[Part], what: str) -> None:
         )
 
 
+def _require_no_copy(part: Part, other: Part, what_belongs: str) -> None:
+    """Records that name no cell or side do not show that they are in the wrong folder, but their bytes can."""
+    is_copy = part.run != other.run and part.results_key and part.results_key == other.results_key
+    if is_copy and part.counts.n_clips > 1:
+        raise InputError(f"{part.run}/{RESULTS} is a copy of {other.run}/{RESULTS}. Put {what_belongs} there.")
+
+
 def _require_to_belong_together(generated: Part, real: Part) -> None:
     if generated.reader.differs_from(real.reader):
         raise InputError(
@@ -155,14 +184,13 @@ def _require_to_belong_together(generated: Part, real: Part) -> None:
             f"{real.reader}. Their numbers do not compare: measure both with one reader. If the weights are the same "
             f"and have only moved, state their `checkpoint_sha256` in each {SUMMARY}."
         )
-    is_copy = generated.run != real.run and generated.results_key and generated.results_key == real.results_key
-    if is_copy and real.counts.n_clips > 1:
-        raise InputError(f"{real.run}/{RESULTS} is a copy of {generated.run}/{RESULTS}. Put the real footage's there.")
+    _require_no_copy(real, generated, "the real footage's")
     for part, other in ((generated, real), (real, generated)):
         ours, theirs = part.counts.n_clips, other.counts.n_clips
         # A run that had to be placed by its folder holds clips of its own choosing, in any number.
         if other.has_summary and not (part.has_summary or part.moved_from) and is_over_a_tenth(theirs - ours, theirs):
             raise InputError(
-                f"{part.run}/{RESULTS} seems unfinished: it has {ours} clips where {other.run} has {theirs}, and no "
-                f'{SUMMARY}, which the scorer writes last. If it is whole, add one that holds {{"n_clips": {ours}}}.'
+                f"{part.run}/{RESULTS} seems unfinished: it has {counted(ours, 'clip')} where {other.run} has "
+                f"{theirs}, and no {SUMMARY}, which the scorer writes last. "
+                f'If it is whole, add one that holds {{"n_clips": {ours}}}.'
             )

@@ -5,15 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from physgrade.errors import SetupError
-from physgrade.scoring.names import GENERATED, RAW_FILES, REAL, RESULTS, RUN_FILES, may_hold_cells
-from physgrade.sources.inputs import UNREAD, Listing, RawFile, RawRun, runs_among
-from physgrade.sources.layout import GIVEN_GT, place_of
+from physgrade.scoring.names import (
+    BASELINE_METHOD,
+    GENERATED,
+    REAL,
+    REAL_WORDS,
+    RESULTS,
+    RUN_FILES,
+    may_hold_cells,
+)
+from physgrade.sources.inputs import UNREAD, Listing, RawFile, RawRun, is_run, runs_among
+from physgrade.sources.layout import GIVEN_GT, missing_ground_truth, place_of
 from physgrade.sources.tree_root import TreeRoot
 from physgrade.sources.walk import walk
 from physgrade.store.hashes import Hashed, Hashes
 from physgrade.store.output import OutputFolder
 
 _Files = list[str]  # the names of a run's files
+_LENDERS_NAMES = (BASELINE_METHOD, *REAL_WORDS)
 
 
 class FolderSource:
@@ -67,14 +76,17 @@ class FolderSource:
 
         runs: dict[Path, _Files] = {}
         for folder, names in walk(self._folder, may_enter, note_error):
-            if any(name in names for name in RAW_FILES):
+            if is_run(folder.as_posix(), names):
                 runs[folder] = [name for name in RUN_FILES if name in names]
                 continue
             for name in names:
                 may_be_a_folder = "." not in name or (folder.name in (GENERATED, REAL) and name.count(".") > 1)
                 if may_be_a_folder and not (folder / name).exists():
                     note_error(folder / name, OSError(0, "it is a broken link"))
-        return runs
+        # Among single runs, only its name shows that a folder out of reach lends its footage to those beside it.
+        parents = {run.parent for run in runs}
+        lenders = [path for path in self._unsearched if path.name in _LENDERS_NAMES and path.parent in parents]
+        return runs | {folder: [RESULTS] for folder in lenders}
 
     def _require_out_apart(self, runs: dict[str, Path]) -> None:
         out = self._out.root
@@ -109,9 +121,7 @@ def _without_aliases(runs: dict[str, Path]) -> dict[str, Path]:
 
 def _real_footage_out_of_sight(runs: dict[str, Path], root: TreeRoot) -> dict[str, Path]:
     """The folders where the runs' ground truth belongs, if they lie outside the source or cannot be entered."""
-    places = [place for place in map(place_of, runs) if place.side == GENERATED]
-    names = {name for place in places for name in (place.twin, place.lender) if name and name not in runs}
-    folders = {name: root.folder_of(name) for name in sorted(names)}
+    folders = {name: root.folder_of(name) for name in missing_ground_truth(runs)}
     return {name: folder for name, folder in folders.items() if folder and _files_in(folder)}
 
 

@@ -1,7 +1,7 @@
 """A source's runs and their raw files, in the same terms for a folder and for the Hub."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Protocol
 
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FILE_BYTES
-from physgrade.scoring.names import RUN_FILES, SUMMARY, may_hold_cells
+from physgrade.scoring.names import RAW_FILES, RUN_FILES, SUMMARY, may_hold_cells
+from physgrade.sources.layout import place_of
 from physgrade.store.files import hash_of
 from physgrade.versions import RULES_VERSION
 
@@ -79,9 +80,16 @@ def is_run_file(path: str) -> bool:
 
 
 def runs_among(files: Mapping[str, RawFile]) -> dict[str, RawRun]:
-    """Groups files, given by their paths from the root, into runs. A summary.json alone may be anyone's."""
+    """Groups files, given by their paths from the root, into runs."""
     folders: dict[str, dict[str, RawFile]] = defaultdict(dict)
     for path, file in sorted(files.items()):
         folder, _, name = path.rpartition("/")
         folders[folder][name] = file
-    return {name: RawRun(name, found) for name, found in sorted(folders.items()) if found.keys() != {SUMMARY}}
+    return {name: RawRun(name, found) for name, found in sorted(folders.items()) if is_run(name, found)}
+
+
+def is_run(folder: str, names: Collection[str]) -> bool:
+    """A summary.json alone may be anyone's. In a tree or a sweep, though, it shows that the results are lost."""
+    if any(name in names for name in RAW_FILES):
+        return True
+    return SUMMARY in names and ((place := place_of(folder)).is_in_tree or bool(place.method))

@@ -1,10 +1,11 @@
 """What the path of a run's folder says about its clips. It is the fallback for what their records do not say."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from physgrade.scoring.names import BASELINE_METHOD, GENERATED, REAL, Side, parts_of, under_method
+from physgrade.scoring.names import BASELINE_METHOD, GENERATED, REAL, Side, dataset_path, parts_of, under_method
 
 _SIDES: dict[str, Side] = {GENERATED: GENERATED, REAL: REAL}
 _OTHER_SIDE = {GENERATED: REAL, REAL: GENERATED}
@@ -54,3 +55,17 @@ def place_of(run: str) -> Place:
         return Place(root + name, side, twin=twin, lender=f"{root}{REAL}/{under_method(name, BASELINE_METHOD)}")
     cell = run.partition("/")[2] if above and above[0] in _SCORERS_FOLDERS else run
     return Place(cell.removesuffix("/diffusion") or _UNNAMED)
+
+
+def missing_ground_truth(runs: Collection[str]) -> list[str]:
+    """The folders where the runs' ground truth belongs, and which are not among them."""
+    places = [place for place in map(place_of, runs) if place.side == GENERATED]
+    return sorted({name for place in places for name in (place.twin, place.lender) if name and name not in runs})
+
+
+def depth_of(run: str) -> int:
+    """How many of the last folders in a run's path make up its place in a tree, a sweep or the scorer's output."""
+    place, names = place_of(run), run.split("/")
+    if place.is_in_tree:
+        return len(dataset_path(place.cell).split("/")) + 1
+    return 2 if place.side or names[-1] == "diffusion" else 1

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 from physgrade.planning import Selection
-from physgrade.scoring.names import BASELINE_METHOD, GENERATED, REAL, parts_of, setup_of, tidy
+from physgrade.scoring.names import ACCELERATORS, BASELINE_METHOD, GENERATED, REAL, parts_of, setup_of, tidy
 from physgrade.sources.holdings import Holdings
 from physgrade.sources.layout import place_of
+
+# A sweep's folder of any other name, such as `rerun.makovian.a1x`, may hold any method.
+_METHODS = (BASELINE_METHOD, *ACCELERATORS)
 
 
 def relevant_runs(
@@ -31,6 +34,7 @@ def relevant_runs(
     selected = set(filter(may_be_selected, places))
     if all(places[run].side == REAL for run in selected):
         return set(places)  # The folders' names mislead, or the selection is a slip that the plan will report.
+    selected |= {run for run, place in places.items() if place.method and place.method not in _METHODS}
     needed, lacking = set(selected), set()
     for place in (places[run] for run in selected if places[run].side != REAL):
         at_hand = [run for run in (place.twin, place.lender) if run and run in places]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from physgrade.errors import SetupError, cause_of
 from physgrade.planning import Selection
-from physgrade.scoring.names import REAL, RESULTS, SUMMARY, dataset_path, setup_of
+from physgrade.scoring.names import BASELINE_METHOD, REAL, RESULTS, SUMMARY, dataset_path, setup_of
 from physgrade.sources.cells import CellInputs, cells_of
 from physgrade.sources.diagnosis import why_no_runs
 from physgrade.sources.folder import FolderSource
@@ -18,6 +19,7 @@ from physgrade.sources.relevance import relevant_runs
 from physgrade.store.output import OutputFolder
 from physgrade.store.table_cache import TableCache
 from physgrade.values import Value
+from physgrade.wording import counted
 
 _LEFT_OUT = "was not read, since no selected cell seemed to need it. Score again without --cells."
 
@@ -74,7 +76,7 @@ def cells_in(runs: Runs, fetched: Mapping[str, Holdings | Exception], out: Outpu
     with out.writing():
         for part in {part for inputs in cells.values() for part in inputs.parts if part.moved_from}:
             _cache_under_its_cell(part, TableCache(out.tables))
-    return Cells(cells, list(_warnings(cells, held, runs.listing)))
+    return Cells(cells, list(dict.fromkeys(_warnings(cells, held, runs.listing))))
 
 
 def _require_cells_to_score(source: str, cells: dict[str, CellInputs], held: dict[str, Holdings]) -> None:
@@ -109,9 +111,26 @@ def _warnings(cells: dict[str, CellInputs], held: dict[str, Holdings], listing: 
             yield f"--gt holds the footage of another setup: {real.cell}."
         if real.has_summary and not generated.has_summary:
             yield f"{generated.run} has no {SUMMARY}, which the scorer writes last. It may be unfinished."
-    if bare := next((inputs.cell for inputs in cells.values() if not inputs.real), None):
-        used = {part for inputs in cells.values() for part in inputs.parts}
-        used_runs = {part.run for part in used if part.side == REAL} | listing.lenders
-        unused = (part for run in held.values() for part in run.parts if part.side == REAL and not part.error)
-        if spare := next((part for part in unused if part.run not in used_runs), None):
-            yield f"{bare} has no ground truth. The real footage in {spare.run} is that of {spare.cell}, and unused."
+        # No file contradicts a ground truth that was cut before it was first read, but so few clips suggest it.
+        if not real.has_summary and 10 * (n_real := real.counts.n_measured) <= generated.counts.n_measured:
+            yield (
+                f"{real.run or '.'}/{RESULTS} has only {counted(n_real, 'real clip')} to set the jerk band, "
+                "for at least ten times as many generated ones. Check that it is whole."
+            )
+    if bare := next((inputs for inputs in cells.values() if not inputs.real and not inputs.error), None):
+        yield from islice(_footage_passed_over(bare, cells, held, listing), 1)
+
+
+def _footage_passed_over(
+    bare: CellInputs, cells: dict[str, CellInputs], held: dict[str, Holdings], listing: Listing
+) -> Iterable[str]:
+    """Real footage that the user may have meant for a cell that has none."""
+    used = {inputs.real.run for inputs in cells.values() if inputs.real} | listing.lenders
+    for part in (part for run in held.values() for part in run.parts if part.side == REAL and not part.error):
+        if part.run not in used:
+            yield f"{bare.cell} has no ground truth. The real footage in {part.run} is that of {part.cell}, and unused."
+        elif part.is_guess and bare.generated.is_guess:
+            yield (
+                f"{bare.cell} has no ground truth. To lend it the real footage in {part.run}, "
+                f"keep that in a folder named {BASELINE_METHOD} beside it."
+            )

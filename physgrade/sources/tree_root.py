@@ -6,18 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from physgrade.errors import InputError
-from physgrade.scoring.formats.clip import path_in
+from physgrade.scoring.formats.clip import cell_named_by, path_in
 from physgrade.scoring.formats.jsonl import read_records
-from physgrade.scoring.names import (
-    BASELINE_METHOD,
-    GENERATED,
-    REAL,
-    RESULTS,
-    cell_in,
-    dataset_path,
-    is_cell_name,
-    parts_of,
-)
+from physgrade.scoring.names import BASELINE_METHOD, GENERATED, REAL, RESULTS, dataset_path, parts_of
 
 
 @dataclass(frozen=True)
@@ -74,6 +65,5 @@ def _cell_named_in(folder: Path) -> str | None:
         return None
     with suppress(OSError, InputError), (folder / RESULTS).open("rb") as file:
         for _, record in read_records(file, RESULTS):
-            cell = cell_in(path_in(record))
-            return cell if cell and is_cell_name(cell) else None
+            return cell_named_by(record, path_in(record))
     return None

@@ -12,7 +12,7 @@ from physgrade.limits import MAX_FRAMES
 from physgrade.public_text import path_without_address
 from physgrade.scoring.axes import AXES, Axis
 from physgrade.scoring.formats.jsonl import Record
-from physgrade.scoring.names import is_machine_path, tidy
+from physgrade.scoring.names import cell_in, is_cell_name, is_like_the_datasets, is_machine_path, tidy
 from physgrade.scoring.table import Culprit
 
 NO_TRACE = np.empty(0, np.float32)
@@ -52,6 +52,14 @@ def path_in(record: Record) -> str:
 def states_its_video(record: Record, path: str) -> bool:
     """Whether the record's path can be published as it is."""
     return type(video := record.get("video")) is str and bool(video.strip()) and not is_machine_path(path)
+
+
+def cell_named_by(record: Record, path: str) -> str | None:
+    """Any machine may have a folder named `output`, and the folders around it must not be published as a cell."""
+    cell = cell_in(path)
+    return (
+        cell if cell and is_cell_name(cell) and (states_its_video(record, path) or is_like_the_datasets(cell)) else None
+    )
 
 
 def error_in(record: Record) -> object:

@@ -8,11 +8,11 @@ import numpy as np
 from physgrade.errors import InputError
 from physgrade.limits import MAX_FRAMES
 from physgrade.scoring.axes import AXES
-from physgrade.scoring.formats.clip import FieldError, path_in, states_its_video
+from physgrade.scoring.formats.clip import FieldError, cell_named_by, path_in, states_its_video
 from physgrade.scoring.formats.group import ClipGroup
 from physgrade.scoring.formats.jsonl import Record
 from physgrade.scoring.formats.results import Entry, entries_of
-from physgrade.scoring.names import cell_in, video_from_machine_path
+from physgrade.scoring.names import video_from_machine_path
 from physgrade.scoring.table import ClipTable
 
 _NAMING_KEYS = ("video", "path", "source_path")
@@ -41,7 +41,9 @@ def video_of(record: object, row: int, called: str) -> str:
         path = path_in(plain := _plain(record, row, called))
     except FieldError as error:
         raise InputError(f"{called}[{row}] {error}") from None
-    return path if states_its_video(plain, path) else video_from_machine_path(path, cell_in(path) or called)
+    if states_its_video(plain, path):
+        return path
+    return video_from_machine_path(path, cell_named_by(plain, path) or called)
 
 
 def _plain(record: object, row: int, called: str) -> Record:

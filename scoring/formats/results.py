@@ -8,7 +8,7 @@ from physgrade.errors import InputError
 from physgrade.limits import MAX_CLIPS
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.formats import kinescore, kiva
-from physgrade.scoring.formats.clip import Clip, FieldError, path_in, states_its_video
+from physgrade.scoring.formats.clip import Clip, FieldError, cell_named_by, path_in, states_its_video
 from physgrade.scoring.formats.jsonl import Record, read_records
 from physgrade.scoring.names import (
     BASELINE_METHOD,
@@ -17,7 +17,6 @@ from physgrade.scoring.names import (
     REAL_WORDS,
     RESULTS,
     Side,
-    cell_in,
     is_cell_name,
     side_in,
 )
@@ -46,7 +45,7 @@ class Entry:
 def read_entries(files: Mapping[str, bytes], folder: str) -> list[Entry]:
     name = f"{folder}/{RESULTS}"
     if RESULTS not in files:
-        raise InputError(f"{name} is missing, though the folder has traces. Restore it.")
+        raise InputError(f"{name} is missing, though the folder has {min(files)}. Restore it.")
     records = read_records(io.BytesIO(files[RESULTS]), name, kiva.skim)
     if not (entries := entries_of(((f"{name}, line {line},", record) for line, record in records), name)):
         raise InputError(f"{name} has no records. Write or upload it again.")
@@ -80,11 +79,11 @@ def _entry(where: str, record: Record) -> Entry:
     clip = (kiva if kiva.is_kiva(record) else kinescore).read_clip(record)
     path = path_in(record)
     entry = Entry(where, path, states_its_video(record, path), clip)
-    cell, role = cell_in(path), _text(record, "role").lower()
+    cell, role = cell_named_by(record, path), _text(record, "role").lower()
     entry.side = REAL if role in REAL_WORDS else side_in(path, cell)
     if method := _text(record, "method"):
         entry.method = BASELINE_METHOD if method.lower() in REAL_WORDS else method
-    entry.cell = cell if cell and is_cell_name(cell) else _cell_from_keys(record, entry)
+    entry.cell = cell or _cell_from_keys(record, entry)
     return entry
 
 

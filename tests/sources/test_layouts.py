@@ -97,15 +97,49 @@ def test_runs_that_name_no_cell_are_named_by_their_folders_and_still_borrow(tmp_
     assert {cell: len(reading.scores(cell).control.table) for cell in reading.cells} == {"dense": 10, "mine": 10}
 
 
+def test_such_runs_borrow_from_the_baseline_beside_them_at_any_depth(tmp_path, out):
+    for robot, count in (("a1x", 10), ("gr1", 9)):
+        write_run(tmp_path / "runs" / robot / "dense", moved(OF_DENSE + REAL[:count], "/v/dense"))
+        write_run(tmp_path / "runs" / robot / "mine", moved(OF_SVG1, "/v/mine"))
+    reading = Reading(tmp_path / "runs", out)
+    assert [len(reading.scores(f"{robot}/mine").control.table) for robot in ("a1x", "gr1")] == [10, 9]
+
+
+def test_a_baseline_of_another_name_lends_nothing_and_that_is_said(tmp_path, out):
+    write_run(tmp_path / "runs/base", moved(OF_DENSE + REAL, "/v/base"))
+    write_run(tmp_path / "runs/mine", moved(OF_SVG1, "/v/mine"))
+    [warning] = Reading(tmp_path / "runs", out).warnings
+    assert warning.startswith("mine has no ground truth. To lend it the real footage in base,")
+
+
 def test_a_file_whose_records_give_only_a_method_is_split_by_it(tmp_path, out):
     made = [record | {"method": name} for name in "ab" for record in moved(OF_SVG1, f"/v/{name}")]
-    assert Reading(write_run(tmp_path / "run", made), out).lines.keys() == {"a/run", "b/run"}
+    reading = Reading(write_run(tmp_path / "run", made + moved(REAL, "/v/real")), out)
+    assert {cell: len(reading.scores(cell).control.table) for cell in reading.cells} == {"a/run": 10, "b/run": 10}
 
 
-def test_a_path_through_some_output_folder_does_not_rename_a_cell(tmp_path, out):
-    for folder, made in {"dense/pred": OF_DENSE, "dense/gt": OF_SVG1, "mine/pred": OF_DENSE}.items():
-        write_run(tmp_path / "runs" / folder, moved(made, "/home/zoe/output/exp/1/videos"))
-    assert Reading(tmp_path / "runs", out).lines.keys() == {"dense", "mine"}
+@pytest.mark.parametrize("ending", ["_GT.MP4", "/gt.mp4", "/real.mp4"])
+def test_other_spellings_of_real_footage_are_not_graded_as_generated(tmp_path, out, ending):
+    real = [record | {"source_path": record["source_path"].replace("_gt.mp4", ending)} for record in REAL]
+    scores = Reading(write_run(tmp_path / "run", OF_DENSE + real), out).scores(DENSE)
+    assert (len(scores.table), len(scores.control.table)) == (10, 10)
+
+
+@pytest.mark.parametrize(
+    ("folders", "source", "cells"),
+    [
+        (("dense/pred", "dense/gt", "mine/pred"), "", {"dense", "mine"}),
+        (("dense/pred", "dense/gt", "mine/pred"), "dense", {"dense"}),
+        (("out/dense", "out/gt", "out/mine"), "", {"dense", "mine"}),
+        (("pred/dense.a.b", "gt/dense.a.b", "pred/mine.a.b"), "", {"dense/a.b", "mine/a.b"}),
+    ],
+)
+def test_a_path_through_some_output_folder_names_no_cell(tmp_path, out, folders, source, cells):
+    for folder, made in zip(folders, (OF_DENSE, REAL, OF_SVG1), strict=True):
+        write_run(tmp_path / "runs" / folder, moved(made, "/home/zoe/output/preview/1/videos"))
+    lines = Reading(tmp_path / "runs" / source, out).lines
+    assert lines.keys() == cells
+    assert not any(word in text for text in lines.values() for word in (b"zoe", b"no ground truth"))
 
 
 @pytest.mark.parametrize("method", ["..", "a/b", "/etc", ".physgrade", "x" * 300])

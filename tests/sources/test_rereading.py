@@ -61,7 +61,7 @@ def test_whatever_is_lost_or_damaged_in_the_store_is_made_again(sweep, out, spoi
 
 
 TREE = [f"{DENSE}/gt", f"{DENSE}/pred", f"{PISA}/gt", f"{PISA}/pred", f"{SVG1}/pred"]
-SWEEP = [f"gt/dense.{TAG}", "gt/dense.makovian.aloha", f"pred/dense.{TAG}", RUN, f"pred/svg10.{TAG}"]
+SWEEP = [f"gt/dense.{TAG}", "gt/dense.makovian.aloha", f"pred/dense.{TAG}", RUN, f"pred/svg2.{TAG}"]
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,9 @@ SWEEP = [f"gt/dense.{TAG}", "gt/dense.makovian.aloha", f"pred/dense.{TAG}", RUN,
         (TREE, "pisa", {f"{PISA}/pred", f"{PISA}/gt"}),
         (TREE[1:], "svg1", {f"{SVG1}/pred", f"{DENSE}/pred", f"{PISA}/gt"}),
         (SWEEP, "svg1", {RUN, f"gt/dense.{TAG}"}),
-        (SWEEP, "svg*", {RUN, f"pred/svg10.{TAG}", f"gt/dense.{TAG}"}),
+        (SWEEP, "svg*", {RUN, f"pred/svg2.{TAG}", f"gt/dense.{TAG}"}),
         ([*SWEEP, "out/any"], "svg1/single_arm/*", {*SWEEP[:2], RUN, "out/any"}),
+        ([*SWEEP, f"pred/rerun.{TAG}"], "svg1", {RUN, f"pred/rerun.{TAG}", f"gt/dense.{TAG}"}),
         (SWEEP, "*/single_arm", set(SWEEP)),
         (SWEEP, "named_otherwise", set(SWEEP)),
     ],

@@ -12,7 +12,7 @@ from physgrade.sources.bucket import BucketSource
 from physgrade.sources.dataset import HubSource
 from physgrade.sources.losses import loss_in
 from physgrade.store.output import OutputFolder
-from tests.sources.runs import TAG, Reading, records, write_run, write_sweep
+from tests.sources.runs import TAG, Reading, moved, records, write_run, write_sweep
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, states, visible_files, write_folder
 
 WHOLE_CELLS = {"clips_per_task": 100}
@@ -85,7 +85,7 @@ def test_only_replace_accepts_a_loss_and_gt_can_be_dropped(source, tmp_path, out
     run_flow(run, out, gt=source / DENSE / "gt", **WHOLE_CELLS)
     file = f"{SVG1}/pred/scored.jsonl"
     good = visible_files(out)[file]
-    for flags in ({"no_gt": True}, {"force": True}):
+    for flags in ({"no_gt": True}, {"force": True}, {"only_failed": True}):
         [failure] = run_flow(None, out, **flags).failures
         assert "lost its ground truth" in failure.error and failure.stale
         assert visible_files(out)[file] == good
@@ -146,3 +146,24 @@ class TestOnTheHub:
         }
         rest = Reading(opened(), out)
         assert (rest.parsed, rest.errors) == ({f"pred/dense.{TAG}"}, {})
+
+    def test_a_selection_still_reads_a_run_that_is_not_named_for_a_method(self, opened, hub, source, out):
+        again = {f"pred/rerun.{TAG}/{file.name}": file.read_bytes() for file in (source / f"pred/svg1.{TAG}").iterdir()}
+        hub.edit(again)
+        hub.buckets[hub.source] |= again
+        assert "2 runs hold its clips" in Reading(opened(), out, globs=["svg1"]).errors[SVG1]
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["sweep/pred", f"sweep/pred/svg1.{TAG}", "tree/svg1", f"tree/{SVG1}", f"tree/{SVG1}/pred", "scores/a/diffusion"],
+)
+def test_a_prefix_of_a_bucket_gives_the_scores_of_that_part_on_disk(hub, source, tmp_path, out, part):
+    shutil.copytree(source, (top := tmp_path / "top") / "tree")
+    write_sweep(top / "sweep")
+    write_run(top / "scores/a/diffusion", moved(records("svg1"), "/scratch"))
+    hub.buckets[hub.source] = {f"x/{path}": content for path, content in visible_files(top).items()}
+    (folder := OutputFolder(out)).scratch.mkdir(parents=True)
+    lines = Reading(BucketSource(f"{hub.source}/x/{part}", folder), out).lines
+    assert lines == Reading(top / part, tmp_path / "folder").lines
+    assert "a" in lines or b"no ground truth" not in lines[SVG1]

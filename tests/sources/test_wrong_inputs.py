@@ -6,7 +6,7 @@ import pytest
 
 from physgrade.errors import InputError
 from tests.sources.runs import TAG, Reading, keep_lines, moved, records, write_run, write_sweep
-from tests.trees import DENSE, PISA, SVG1, clip, random_clips, raw_files, scores_of, write_folder
+from tests.trees import DENSE, PISA, SETUP, SVG1, clip, random_clips, raw_files, scores_of, write_folder
 
 ALL = {DENSE, SVG1, PISA}
 
@@ -52,6 +52,11 @@ IN_A_TREE = {
         {SVG1},
         f"the clips of another cell, {DENSE}",
     ),
+    "mostly another method's": (
+        lambda tree: write_run(tree / SVG1 / "pred", records("svg1")[:1] + records("itm")[1:]),
+        {SVG1},
+        "the clips of another cell, itm/",
+    ),
     "another robot's footage": (
         lambda tree: write_run(
             tree / SVG1 / "gt", records("dense", "gt", setup="humanoid/output/singleview/x/makovian")
@@ -83,6 +88,12 @@ IN_A_SWEEP = {
     "real is unfinished": (lambda sweep: unfinished(sweep / GT), {DENSE, SVG1}, "seems unfinished"),
     "gt is a broken link": (lambda sweep: break_link(sweep / "gt"), {DENSE, SVG1}, "broken link"),
     "lender is a broken link": (lambda sweep: break_link(sweep / GT), {DENSE, SVG1}, "broken link"),
+    "real results are gone": (lambda sweep: (sweep / GT / "results.jsonl").unlink(), {DENSE, SVG1}, "is missing"),
+    "mostly generated as real": (
+        lambda sweep: write_run(sweep / GT, records("dense", "gt")[:1] + records("dense")[1:]),
+        {DENSE, SVG1},
+        "holds generated",
+    ),
     "generated as real": (lambda sweep: replace_folder(sweep / PRED, sweep / GT), {DENSE, SVG1}, "holds generated"),
 }
 
@@ -115,6 +126,30 @@ def test_a_copy_of_the_generated_clips_is_no_ground_truth_even_if_their_names_do
     for side in ("pred", "gt"):
         write_run(tmp_path / "runs/a" / side, moved(records("svg1"), "/scratch"))
     assert "is a copy of" in Reading(tmp_path / "runs", out).errors["a"]
+
+
+@pytest.mark.parametrize("spoil", [break_link, lambda run: keep_lines(run / "results.jsonl", 0)])
+@pytest.mark.parametrize("names_cells", [False, True])
+def test_a_single_run_that_was_never_readable_fails_those_that_may_borrow_from_it(tmp_path, out, spoil, names_cells):
+    spoil(write_run(tmp_path / "runs/dense", records("dense") + records("dense", "gt")))
+    write_run(tmp_path / "runs/svg1", records("svg1") if names_cells else moved(records("svg1"), "/v"))
+    assert "dense/results.jsonl" in Reading(tmp_path / "runs", out).errors[SVG1 if names_cells else "svg1"]
+
+
+def test_a_copy_of_the_baselines_clips_is_no_other_method_even_if_their_names_do_not_tell(tmp_path, out):
+    for method in ("dense", "dense_again", "svg1"):
+        write_run(tmp_path / "tree" / method / SETUP / "pred", moved(records("dense"), "/scratch"))
+    errors = Reading(tmp_path / "tree", out).errors
+    assert errors.keys() == {SVG1} and f"is a copy of {DENSE}/pred/results.jsonl" in errors[SVG1]
+
+
+def test_a_ground_truth_of_one_clip_is_pointed_out_where_no_file_can_contradict_it(tmp_path, out):
+    sweep = write_sweep(tmp_path / "sweep")
+    keep_lines(sweep / GT / "results.jsonl", 1)
+    for summary in sweep.rglob("summary.json"):
+        summary.unlink()
+    [warning] = Reading(sweep, out).warnings
+    assert f"{GT}/results.jsonl has only 1 real clip" in warning
 
 
 def test_a_tenth_of_the_clips_may_disagree_and_then_has_no_events(tmp_path, out):
