@@ -36,6 +36,7 @@ def pipeline(name: str) -> Callable[[Callable[P, State[Any]]], Flow[P, State[Any
     options: dict[str, Any] = {
         "task_runner": ThreadPoolTaskRunner(max_workers=_THREADS),
         "persist_result": False,
+        "retries": 0,  # Left out, it would be the default of the user's profile.
         "on_failure": [_notify_of_state],
         "on_crashed": [_notify_of_state],
     }

@@ -1,19 +1,19 @@
 """What all the tasks share."""
 
-import logging
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Task, get_run_logger, task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.logging.loggers import flow_run_logger
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # Prefect's cache cannot tell what needs scoring: its key holds the run's id and ignores the files' contents.
 # Tasks have no retries either, because the Hub's client already repeats each request during an outage.
-OPTIONS: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
+OPTIONS: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
 
 
 def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
@@ -22,6 +22,6 @@ def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
 
 
 def log(line: str) -> None:
-    """Adds a line to the flow run's log in Prefect."""
-    context = FlowRunContext.get()
-    (get_run_logger(context) if context else logging.getLogger(__name__)).info("%s", line)
+    """Adds a line to the flow run's log in Prefect. A task's own logger would drop it, unless --verbose is given."""
+    if (context := FlowRunContext.get()) and context.flow_run:
+        flow_run_logger(context.flow_run, context.flow).info("%s", line)

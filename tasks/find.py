@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 class Found(Value, frozen=True):
     request: Request
+    out: OutputFolder
     setup: Setup
     record: RunRecord
     known: dict[str, CellRecord]  # the cells as the last run left them
@@ -41,7 +42,7 @@ class Found(Value, frozen=True):
 
     @property
     def tables(self) -> Path:
-        return OutputFolder(self.request.out).tables
+        return self.out.tables
 
 
 @step("find cells")
@@ -58,13 +59,9 @@ def find_runs(request: Request, start: Start) -> Found:
 
 
 def survey(request: Request, setup: Setup, start: Start) -> Found:
-    """Makes every check that needs no raw file, and leaves the run records alone."""
+    """Lists the source, and makes every check that needs no raw file. It writes no run record."""
     out, settings = OutputFolder(request.out), setup.settings
-    destination = None
-    if flags := request.destination:
-        # It is noted before anything can fail, so that the monitor knows where the results were meant to go.
-        destination = Destination.of(settings.repo, **flags.model_dump())
-        remember_publication(out, publication_at(out, destination))
+    destination = _noted_destination(request, setup, out)
     if request.force:
         Hashes(out, "raw").forget()
     source = open_source(settings, out)
@@ -88,7 +85,17 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
         "selection": request.cells,
         "warnings": setup.warnings + runs.listing.warnings,
     }
-    return Found(request, setup, start.record.model_copy(update=facts), known, selection, source, runs, target)
+    record = start.record.model_copy(update=facts)
+    return Found(request, out, setup, record, known, selection, source, runs, target)
+
+
+def _noted_destination(request: Request, setup: Setup, out: OutputFolder) -> Destination | None:
+    """It is noted before anything can fail, so that the monitor knows where the results were meant to go."""
+    if not (flags := request.destination):
+        return None
+    destination = Destination.of(setup.settings.repo, **flags.model_dump())
+    remember_publication(out, publication_at(out, destination))
+    return destination
 
 
 def _selection(request: Request, start: Start) -> Selection:

@@ -14,7 +14,7 @@ from physgrade.sources.holdings import Holdings
 from physgrade.sources.losses import loss_in
 from physgrade.sources.runs import cells_in
 from physgrade.store.foreign_files import require_no_foreign_files
-from physgrade.store.output import OutputFolder, scored_path, summary_path
+from physgrade.store.output import scored_path, summary_path
 from physgrade.store.records import RunRecord
 from physgrade.store.running import save_stage
 from physgrade.tasks.common import log, step
@@ -45,16 +45,17 @@ class Plan(Value, frozen=True):
 def plan_run(found: Found, fetched: Sequence[Fetched]) -> Plan:
     plan = make_plan(found, {run: outcome for batch in fetched for run, outcome in batch.outcomes.items()})
     n_cells, n_clips = len(plan.jobs), sum(job.n_clips for job in plan.jobs)
-    save_stage(OutputFolder(found.request.out), plan.record, f"scoring {counted(n_cells, 'cell')}", n_cells)
+    save_stage(found.out, plan.record, f"scoring {counted(n_cells, 'cell')}", n_cells)
     log(f"To score: {counted(n_cells, 'cell')} of {plan.record.n_listed}, with {counted(n_clips, 'clip')}.")
     return plan
 
 
 def make_plan(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan:
-    """Once the plan stands, the folder remembers its settings. The run records are left alone."""
-    out, thresholds = OutputFolder(found.request.out), found.setup.thresholds
+    """Raises SetupError if the run must not go on. Otherwise the folder remembers its settings from now on."""
+    out, thresholds = found.out, found.setup.thresholds
     cells, warnings = cells_in(found.runs, fetched, out)
     decisions = decide(cells, found.known, found.selection, thresholds, out)
+
     out.require_nothing_newer(decisions.to_score)
     if not found.request.replace:
         require_no_foreign_files(out, decisions.to_score, found.known)
@@ -62,38 +63,49 @@ def make_plan(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan
     found.setup.remember(out)
 
     staged = out.scratch / uuid.uuid4().hex  # A killed run's Dask workers may still write to theirs.
-    jobs = tuple(
-        Job(
-            cell=cell,
-            reason=str(change),
-            n_clips=cells[cell].generated.counts.n_clips,
-            thresholds=thresholds.for_cell(cell),
-            cache=out.tables,
-            table=cells[cell].table,
-            gt_table=cells[cell].gt_table,
-            scored_file=staged / scored_path(cell),
-            summary_file=staged / summary_path(cell),
-            error=_why_it_must_fail(cells[cell], found, out),
-        )
-        for cell, change in decisions.to_score.items()
-    )
-    is_small = sum(job.n_clips for job in jobs if not job.error) <= MOST_CLIP_TASKS
+    jobs = tuple(_job(cells[cell], str(change), staged, found) for cell, change in decisions.to_score.items())
     facts = {
         "cells": decisions.before_scoring(found.known),
         "n_listed": len(cells),
         "warnings": found.record.warnings + warnings + thresholds.warnings(cells),
     }
-    clips_per_task = found.request.clips_per_task or (1 if is_small else None)
-    raw = RawFiles.of(found.runs.listing, cells)
-    return Plan(found, found.record.model_copy(update=facts), decisions, jobs, clips_per_task, staged, target, raw)
+    return Plan(
+        found=found,
+        record=found.record.model_copy(update=facts),
+        decisions=decisions,
+        jobs=jobs,
+        clips_per_task=found.request.clips_per_task or _default_clips_per_task(jobs),
+        staged=staged,
+        target=target,
+        raw=RawFiles.of(found.runs.listing, cells),
+    )
 
 
-def _why_it_must_fail(inputs: CellInputs, found: Found, out: OutputFolder) -> str | None:
+def _default_clips_per_task(jobs: Sequence[Job]) -> int | None:
+    return 1 if sum(job.n_clips for job in jobs if not job.error) <= MOST_CLIP_TASKS else None
+
+
+def _job(inputs: CellInputs, reason: str, staged: Path, found: Found) -> Job:
+    return Job(
+        cell=inputs.cell,
+        reason=reason,
+        n_clips=inputs.generated.counts.n_clips,
+        thresholds=found.setup.thresholds.for_cell(inputs.cell),
+        cache=found.tables,
+        table=inputs.table,
+        gt_table=inputs.gt_table,
+        scored_file=staged / scored_path(inputs.cell),
+        summary_file=staged / summary_path(inputs.cell),
+        error=_why_it_must_fail(inputs, found),
+    )
+
+
+def _why_it_must_fail(inputs: CellInputs, found: Found) -> str | None:
     try:
-        out.require_writable(inputs.cell)
+        found.out.require_writable(inputs.cell)
     except PhysgradeError as error:
         return str(error)
     if inputs.error or found.request.replace:
         return inputs.error
     old = found.known.get(inputs.cell)
-    return loss_in(inputs, old.scores if old else None, out)
+    return loss_in(inputs, old.scores if old else None, found.out)

@@ -3,6 +3,7 @@
 import logging
 import os
 import pkgutil
+import signal
 import sys
 import threading
 import traceback
@@ -35,6 +36,7 @@ class _Forwarder(logging.Handler):
 
 def main(entrypoint: str, descriptor: int, verbose: bool) -> None:
     end_with_parent()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
     parent = Connection(descriptor)
     forwarder, logger = _Forwarder(parent), logging.getLogger("physgrade")
     logger.addHandler(forwarder)

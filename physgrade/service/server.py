@@ -24,8 +24,6 @@ _DEFAULTS = {
     # Without batches, the server falls behind and loses task states.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-    # With leases in memory, a restart would crash a healthy run.
-    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
     "PREFECT_SERVER_LOG_RETRYABLE_ERRORS": "true",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
@@ -40,6 +38,17 @@ _TEMPORARY = {
     # It has no automations, and no page that would show events.
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
+}
+# These win over a user's settings, which describe another server. On that one's queues, ours would take its events.
+_APART = {
+    "PREFECT_SERVER_API_BASE_PATH": "/api",
+    "PREFECT_SERVER_DOCKET_URL": "memory://",
+    "PREFECT_SERVER_EVENTS_MESSAGING_BROKER": "prefect.server.utilities.messaging.memory",
+    "PREFECT_SERVER_EVENTS_MESSAGING_CACHE": "prefect.server.utilities.messaging.memory",
+    "PREFECT_SERVER_EVENTS_CAUSAL_ORDERING": "prefect.server.events.ordering.memory",
+    "PREFECT_SERVER_WORKER_CHANNEL_CLEANUP_QUEUE_STORAGE": "prefect.server.worker_communication.cleanup_queue.memory",
+    # With leases in memory, a restart would crash a healthy run.
+    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
 }
 _DATABASE_URL_NAMES = ("PREFECT_SERVER_DATABASE_CONNECTION_URL", "PREFECT_API_DATABASE_CONNECTION_URL")
 
@@ -61,6 +70,7 @@ def own_server(
         | {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": url, "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui")}
         | get_current_settings().to_environment_variables(exclude_unset=True)
         | dict(os.environ)
+        | _APART
         | {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{url}/api"}
         # This server deletes old runs, so it must never open a database that the user's profile names.
         | dict.fromkeys(_DATABASE_URL_NAMES, f"sqlite+aiosqlite:///{home / 'prefect.db'}")

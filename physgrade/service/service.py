@@ -13,7 +13,12 @@ from typing import NoReturn
 
 import orjson
 from prefect.server.schemas.schedules import CronSchedule
-from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, get_current_settings, temporary_settings
+from prefect.settings import (
+    PREFECT_API_REQUEST_TIMEOUT,
+    PREFECT_CLIENT_MAX_RETRIES,
+    get_current_settings,
+    temporary_settings,
+)
 from prefect.states import Cancelled, Crashed
 
 from physgrade.deployments.definitions import definitions, label_of
@@ -34,6 +39,7 @@ from physgrade.store.settings import last_valid_thresholds, remember_valid_thres
 from physgrade.tasks.request import Request
 
 _TICK_S = 0.4
+_LAST_REQUEST_S = 3
 
 
 @dataclass(frozen=True)
@@ -130,8 +136,9 @@ class Service:
             yield runner
 
     def _cancel_begun_runs(self) -> None:
-        # If the server is gone, there is no point in insisting: the next start ends them.
-        with suppress(TransientError), temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1}):
+        # A server that is gone or hung must not hold up the exit. The next start then ends these runs.
+        impatient = {PREFECT_CLIENT_MAX_RETRIES: 0, PREFECT_API_REQUEST_TIMEOUT: _LAST_REQUEST_S}
+        with suppress(TransientError), temporary_settings(impatient):
             self.control.end_begun_runs(Cancelled(message="The service was stopped."))
 
     def _rescore(self, thresholds: ThresholdsFile) -> None:

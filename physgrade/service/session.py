@@ -31,15 +31,38 @@ def load_prefect(verbose: bool) -> str | None:
         os.environ.setdefault(_TASK_LEVEL, "WARNING")  # A line for each task would bury those for the cells.
     _keep_proxies_off_loopback()
     with _without_garbage_collection():
-        import prefect.settings
-    return prefect.settings.get_current_settings().api.url
+        try:
+            import prefect.settings
+
+            return prefect.settings.get_current_settings().api.url
+        except ValueError as error:  # Both pydantic's and TOML's errors are of this kind.
+            raise SetupError(
+                f"Prefect cannot read its settings: {_problem_in(error)}\n"
+                "Correct the PREFECT_ variable, your Prefect profile, or this folder's .env or prefect.toml."
+            ) from None
+
+
+def _problem_in(error: ValueError) -> str:
+    """Without the value, which may be a secret."""
+    from pydantic import ValidationError
+
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        return f"{'.'.join([error.title, *map(str, problem['loc'])])}: {problem['msg']}"
+    return str(error)
 
 
 @contextmanager
 def connected_to(api_url: str, has_ui: bool = True) -> Iterator[None]:
-    from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+    """For a server of our own. It asks for a login if the user's settings give servers one."""
+    from prefect import settings
 
-    with temporary_settings({PREFECT_API_URL: api_url, PREFECT_UI_URL: api_url.removesuffix("/api") if has_ui else ""}):
+    ours = {
+        settings.PREFECT_API_URL: api_url,
+        settings.PREFECT_UI_URL: api_url.removesuffix("/api") if has_ui else "",
+        settings.PREFECT_API_AUTH_STRING: settings.get_current_settings().server.api.auth_string,
+    }
+    with settings.temporary_settings(ours):
         yield
 
 
@@ -59,6 +82,10 @@ def require_answer() -> None:
                 raise SetupError(
                     f"The Prefect server at {shown} needs a login, and yours is missing or wrong. "
                     "Set PREFECT_API_AUTH_STRING to its user:password, or PREFECT_API_KEY for Prefect Cloud."
+                ) from None
+            if not re.match(r"https?://.*/api(/|$)", shown):
+                raise SetupError(
+                    f"No Prefect API answers at {shown}. Write PREFECT_API_URL like http://127.0.0.1:4200/api."
                 ) from None
             raise SetupError(
                 f"No Prefect server answers at {shown} ({type(error).__name__}). "

@@ -48,6 +48,16 @@ def test_a_run_whose_server_goes_away_finishes_and_says_so_once(started, source,
     assert history.latest_run(OutputFolder(out)).outcome == "completed"
 
 
+def test_the_service_stops_though_its_server_hangs(served, source, out, prefect_server):
+    run_flow(source, out)
+    relay = Relay(prefect_server)
+    service = served(env={"PREFECT_API_URL": relay.api_url})
+    relay.hang()
+    service.process.terminate()
+    assert service.process.wait(50) == 0  # Prefect's own patience is two minutes.
+    relay.die()
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
 def test_a_signal_ends_a_run_whose_download_hangs(started, hub, out, stop):
     run = started("lab/rollouts")
@@ -84,8 +94,17 @@ def test_no_proxy_touches_a_loopback_server_and_its_password_is_not_stored(physg
     assert not any(b"a-secret" in path.read_bytes() for path in out.rglob("*") if path.is_file())
 
 
-def test_a_server_that_does_not_answer_is_named(physgrade, source):
-    assert DEAD_URL in physgrade("score", source, code=2, env={"PREFECT_API_URL": f"{DEAD_URL}/api"}).stderr
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"PREFECT_API_URL": f"{DEAD_URL}/api"}, f"No Prefect server answers at {DEAD_URL}"),
+        ({"PREFECT_API_URL": DEAD_URL}, "4200/api"),
+        ({"PREFECT_LOGGING_LEVEL": "loud"}, "LoggingSettings.level: Input should be"),
+    ],
+    ids=["no answer", "no path", "bad value"],
+)
+def test_a_bad_setting_is_named(physgrade, source, setting, message):
+    assert message in physgrade("score", source, code=2, env=setting).stderr
 
 
 def test_a_missing_login_is_named(physgrade, source):

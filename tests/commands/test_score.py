@@ -10,16 +10,19 @@ from tests.standin_hub import Faults
 from tests.trees import DENSE, PISA, SVG1, run_flow
 
 
-def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in_prefect):
+def test_a_failed_cell_is_a_failed_task_and_is_listed_last(physgrade, source, in_prefect, prefect_client):
     (source / SVG1 / "pred/results.jsonl").write_text("{")
-    done = physgrade("score", source, code=1)
+    profile = {"PREFECT_TASKS_DEFAULT_RETRIES": "1", "PREFECT_FLOWS_DEFAULT_RETRIES": "1"}
+    done = physgrade("score", source, code=1, env=profile)
     assert done.stdout.splitlines()[-2].startswith(f"{SVG1} failed: pred/results.jsonl, line 1")
     assert done.stderr == "Reading 4 folders of raw files.\nScoring 3 cells.\n"
     flow_run, tasks, artifacts = in_prefect()
     assert flow_run.state.is_failed() and SVG1 in flow_run.state.message
     assert tasks[DENSE].state.is_completed() and tasks[SVG1].state.is_failed()
     assert "line 1" in tasks[SVG1].state.message and tasks[SVG1].run_count == 1
-    assert SVG1 in artifacts["physgrade-failed-cells"]
+    assert SVG1 in artifacts["physgrade-failed-cells"] and flow_run.run_count == 1
+    logs = prefect_client.read_logs(filters.LogFilter(flow_run_id={"any_": [flow_run.id]}))
+    assert any(log.message.startswith(f"{DENSE}: scored 6 clips in ") for log in logs)
 
     cells = json.loads(physgrade("status", "--json").stdout)["cells"]
     assert [(c["cell"], c["state"], bool(c["error"]), c["stale"]) for c in cells] == [
@@ -46,7 +49,12 @@ def test_the_demo_uses_a_server_and_database_of_its_own_and_its_scores_suit_the_
     (tmp_path / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
     (tmp_path / "scoring").mkdir()
     (tmp_path / "scoring/__init__.py").write_text("raise SystemExit('the wrong scoring')")
-    theirs = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{tmp_path}/theirs.db"}
+    theirs = {
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{tmp_path}/theirs.db",
+        "PREFECT_SERVER_API_AUTH_STRING": "me:a-secret",
+        "PREFECT_SERVER_API_BASE_PATH": "/their/api",
+        "PREFECT_MESSAGING_BROKER": "their_queue",
+    }
     done = physgrade("demo", env={"PREFECT_API_URL": None} | theirs)
     assert not (tmp_path / "theirs.db").exists()
     assert "synthetic" in done.stdout and done.stdout.count("physgrade ui --out physgrade-demo/scores\n") == 1
