@@ -3,7 +3,9 @@
 import os
 import signal
 import sys
+import threading
 from importlib.metadata import version
+from types import FrameType
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -39,13 +41,26 @@ for position, (name, summary) in enumerate(_COMMANDS.items()):
     app.command(f"physgrade.cli.{name}:{name}", name=name, help=summary, sort_key=position)
 
 
+def interrupt(number: int, frame: FrameType | None) -> None:
+    """Raises KeyboardInterrupt, but not within an import, where libraries swallow it or turn it into another error."""
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    if frame is None:
+        raise KeyboardInterrupt
+    again = threading.Timer(0.02, os.kill, (os.getpid(), number))
+    again.daemon = True
+    again.start()
+
+
 def main() -> NoReturn:
     """Exits with 0 if all is done, 1 if a cell or the push failed, and 2 if nothing could start."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than all our linear algebra
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's metadata
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would break into our own lines
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings repeat ours, with signed URLs in them
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A shell's background job must not get its Ctrl-C.
+        signal.signal(signal.SIGINT, interrupt)
     try:
         code = app(print_error=False, exit_on_error=False)
         sys.stdout.flush()

@@ -137,8 +137,8 @@ class Service:
 
     def _cancel_begun_runs(self) -> None:
         # A server that is gone or hung must not hold up the exit. The next start then ends these runs.
-        impatient = {PREFECT_CLIENT_MAX_RETRIES: 0, PREFECT_API_REQUEST_TIMEOUT: _LAST_REQUEST_S}
-        with suppress(TransientError), temporary_settings(impatient):
+        impatient = temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0, PREFECT_API_REQUEST_TIMEOUT: _LAST_REQUEST_S})
+        with suppress(TransientError), impatient:
             self.control.end_begun_runs(Cancelled(message="The service was stopped."))
 
     def _rescore(self, thresholds: ThresholdsFile) -> None:

@@ -9,6 +9,7 @@ import pkgutil
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from physgrade.errors import SetupError
 
@@ -57,7 +58,7 @@ def connected_to(api_url: str, has_ui: bool = True) -> Iterator[None]:
     """For a server of our own. It asks for a login if the user's settings give servers one."""
     from prefect import settings
 
-    ours = {
+    ours: dict[Any, object] = {
         settings.PREFECT_API_URL: api_url,
         settings.PREFECT_UI_URL: api_url.removesuffix("/api") if has_ui else "",
         settings.PREFECT_API_AUTH_STRING: settings.get_current_settings().server.api.auth_string,

@@ -6,10 +6,12 @@ import subprocess
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib import import_module
 
 import pytest
 from prefect.client.schemas import filters
 
+from physgrade.cli import interrupt
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
 from tests.conftest import DEAD_URL, PHYSGRADE
@@ -66,6 +68,18 @@ def test_a_signal_ends_a_run_whose_download_hangs(started, hub, out, stop):
     run.send_signal(stop)
     assert run.communicate(timeout=100)[1].endswith("Stopped.\n") and run.returncode == 130
     assert history.latest_run(OutputFolder(out)).outcome == "interrupted" and not OutputFolder(out).is_busy()
+
+
+def test_a_signal_during_an_import_is_not_lost(tmp_path, monkeypatch):
+    (tmp_path / "swallows.py").write_text(
+        "import contextlib, signal\nwith contextlib.suppress(BaseException): signal.raise_signal(signal.SIGUSR1)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    before = signal.signal(signal.SIGUSR1, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        import_module("swallows")
+        wait_for(lambda: False, "the signal to come again", seconds=20)
+    signal.signal(signal.SIGUSR1, before)
 
 
 def test_the_run_after_a_kill_marks_the_dead_run_and_its_tasks_crashed(started, hub, out, prefect_client):
