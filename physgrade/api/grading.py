@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from physgrade.api.arguments import AnyPath
-from physgrade.api.robot import require_known_conventions
+from physgrade.api.robot import with_conventions_weighed
 from physgrade.errors import InputError
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.formats.in_memory import table_of_records, video_of
@@ -41,7 +41,7 @@ def grade(
         >>> [clip["physics_severity"] for clip in graded]
         [1, 1, 4]
     """
-    require_known_conventions(clips, real)
+    clips, real = with_conventions_weighed(clips, real)
     videos = [video_of(record, row, "clips") for row, record in enumerate(clips)]
     cell = next(filter(None, map(cell_in, videos)), "clips")
     # Named by position, the clips keep their order, and two of one name stay two.

@@ -1,6 +1,6 @@
 """Measuring clips in memory, as in a training loop: no files, and no Prefect."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,8 @@ from physgrade.errors import InputError, require_extra
 
 if TYPE_CHECKING:
     from physgrade.kinematics.clip_signs import ClipSigns
+
+Records = Sequence[Mapping[str, Any]]
 
 
 class MeasuredClip(dict[str, Any]):
@@ -99,11 +101,14 @@ class Robot:
         return clip
 
 
-def require_known_conventions(clips: Sequence[object], real: Sequence[object]) -> None:
-    """Refuses what `physgrade measure` would refuse in a cell of these clips. Other records show no signs."""
+def with_conventions_weighed(clips: Records, real: Records) -> tuple[Records, Records]:
+    """Refuses what `physgrade measure` would refuse in a cell of these clips, and fails the clips that it would fail.
+
+    Records that are not from `Robot.measure` show no signs, and stay as they are.
+    """
     if not any(isinstance(clip, MeasuredClip) for clip in (*clips, *real)):
-        return
-    from physgrade.kinematics.conventions import refusal_of_generated, refusal_of_real
+        return clips, real
+    from physgrade.kinematics.conventions import misfits, refusal_of_generated, refusal_of_real
 
     generated, footage = (
         [
@@ -115,6 +120,16 @@ def require_known_conventions(clips: Sequence[object], real: Sequence[object]) -
     )
     if refusal := refusal_of_real(footage) or refusal_of_generated(generated, footage):
         raise InputError(refusal[0].upper() + refusal[1:])
+    odd_clips, odd_real = misfits(generated, footage)
+    return _with_failures(clips, "clips", odd_clips), _with_failures(real, "real", odd_real)
+
+
+def _with_failures(records: Records, called: str, reasons: dict[str, str]) -> Records:
+    named = {f"{called}[{row}]": record for row, record in enumerate(records)}
+    return [
+        {**record, "status": "failed", "error": f"{name} {reasons[name]}"} if name in reasons else record
+        for name, record in named.items()
+    ]
 
 
 def _as_array(key: str, value: object) -> Any:

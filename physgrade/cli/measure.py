@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from physgrade.cli.flags import Count, Verbose
 from physgrade.cli.terminal import note, say
-from physgrade.errors import require_extra
+from physgrade.errors import SetupError, require_extra
 from physgrade.wording import counted
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ def measure(
     poses: Annotated[Path, Parameter(help="A folder with a .npz in place of each video, or a LeRobot dataset.")],
     /,
     *,
-    robot: Annotated[Path, Parameter(help="A robot file (TOML), or a bare URDF.")],
-    out: Annotated[Path, Parameter(help="Where the cells go. Give this folder to `physgrade score`.")],
+    robot: Annotated[Path | None, Parameter(help="Required: the robot's URDF, or a robot file (TOML).")] = None,
+    out: Annotated[Path, Parameter(help="Where the cells go. Give this folder to `physgrade score`.")] = Path("raw"),
     gt: Annotated[Path | None, Parameter(help="The real footage's poses, if they are kept apart.")] = None,
     force: Annotated[bool, Parameter(help="Measure cells that have not changed, too.")] = False,
     workers: Annotated[Count, Parameter(help="How many processes measure. By default one a core, up to 8.")] = None,
@@ -32,6 +32,12 @@ def measure(
 
     Exits with 0 if all is done, 1 if a cell failed and the rest is done, and 2 if nothing could start.
     """
+    if robot is None:
+        raise SetupError(
+            "measure needs the robot's URDF, for the lengths of its links and the limits of its joints. Poses and "
+            "LeRobot datasets do not hold one.\nAdd --robot FILE.urdf (no meshes are needed), or --robot FILE.toml for "
+            "a robot file, which also states the logs' columns and units (see docs/measure.md)."
+        )
     require_extra("pinocchio", "measure")
     from physgrade.cli.progress import ProgressBar
     from physgrade.kinematics.pose_cells import find_pose_cells

@@ -1,25 +1,37 @@
 """All that the cell's verdict needs to know of one clip, so that the clip need not be kept."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from physgrade.kinematics.doubts import Doubt, Weight
 from physgrade.kinematics.joint_doubts import JointSigns
 from physgrade.kinematics.metrics import Measured
-from physgrade.kinematics.motion import Motion
 from physgrade.kinematics.poses import WRONG_SCALE, Poses
 from physgrade.kinematics.robot import norms
-from physgrade.kinematics.rounding import rounding_errors
+from physgrade.kinematics.rounding_jerk import Rounding, is_in_ticks, rounding_of
 from physgrade.kinematics.series import has_value, without_gaps
-from physgrade.scoring.table import Culprit, Floats
+from physgrade.scoring.table import Bools, Culprit, Floats
 
 SUSPECT_RESIDUAL_MM = 30
 _FARTHEST_KEYPOINT_M = 50
 _UNITS_IN_A_METRE = {"millimetres": 1000, "centimetres": 100, "inches": 39.37}
 _KEPT = ("mean_jerk_mps3", "rigidity_residual_mm", "limit_violation_frac")
 _LEAST_HOLDS, _LEAST_SHARE_OF_HOLDS = 3, 0.02
-_MOSTLY_ROUNDING = 0.6  # of a clip's jerk; on real motion, rounding has then raised it by about half
+
+
+@dataclass(frozen=True)
+class JointSummary:
+    """Arrays have an item for each joint."""
+
+    names: list[str]
+    turns: Bools
+    start: Floats
+    lowest: Floats
+    median: Floats
+    highest: Floats
+    is_named: bool  # The log names its columns.
+    is_stated: bool  # The robot file has `columns`.
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,9 @@ class ClipSigns:
     positions_from: str
     values: dict[str, float]  # a few of the metrics
     past_limit: Culprit | None
-    q_ranges: dict[str, Floats]  # each joint's least, median and greatest value; none if `columns` states their order
+    joints: JointSummary | None
+    rounding: Rounding | None
+    is_in_ticks: bool  # of an encoder, so that no finer poses exist
 
     @property
     def jerk(self) -> float | None:
@@ -38,19 +52,31 @@ class ClipSigns:
 
 
 def signs_of(name: str, poses: Poses, measured: Measured) -> ClipSigns:
-    doubts, idle, q_ranges = [], set(), {}
+    doubts, idle, joints = [], set(), None
     if poses.q is not None and has_value(poses.q).any():
-        joints = JointSigns(poses, poses.q)
-        doubts, idle = [joints.doubt()], joints.idle_joints()
-        if poses.log_format.columns is None:
-            ranges = np.quantile(without_gaps(poses.q), [0, 0.5, 1], axis=0).T
-            q_ranges = dict(zip(poses.robot.settings.joints, ranges, strict=True))
+        joint_signs = JointSigns(poses, poses.q)
+        doubts, idle, joints = [joint_signs.doubt()], joint_signs.idle_joints(), _summary(poses, without_gaps(poses.q))
     if poses.keypoints is not None and len(keypoints := without_gaps(poses.keypoints)):
         doubts.append(_keypoint_unit(poses, keypoints) or _keypoint_order(poses, keypoints, measured))
-    doubts += [_repeats(poses), _rounding(poses, measured)]
+    doubts.append(_repeats(poses))
     values = {key: value for key, value in measured.values.items() if key in _KEPT}
-    past_limit = measured.culprits.get("joint_limit")
-    return ClipSigns(name, list(filter(None, doubts)), idle, poses.positions_from, values, past_limit, q_ranges)
+    return ClipSigns(
+        name=name,
+        doubts=list(filter(None, doubts)),
+        idle_joints=idle,
+        positions_from=poses.positions_from,
+        values=values,
+        past_limit=measured.culprits.get("joint_limit"),
+        joints=joints,
+        rounding=rounding_of(poses, values.get("mean_jerk_mps3")),
+        is_in_ticks=is_in_ticks(poses),
+    )
+
+
+def _summary(poses: Poses, q: Floats) -> JointSummary:
+    robot, (lowest, median, highest) = poses.robot, np.quantile(q, [0, 0.5, 1], axis=0)
+    is_named, is_stated = poses.has_named_columns, poses.log_format.columns is not None
+    return JointSummary(robot.settings.joints, robot.turns, q[0].copy(), lowest, median, highest, is_named, is_stated)
 
 
 def _keypoint_unit(poses: Poses, keypoints: Floats) -> Doubt | None:
@@ -93,28 +119,4 @@ def _repeats(poses: Poses) -> Doubt | None:
         f"repeat the one before, first frame {holds[0].start}",
         f'Save each frame once, with its true `fps` or `timestamp`. For a few repeats, set repeated_frames = "missing"'
         f"{stutter}",
-    )
-
-
-def _rounding(poses: Poses, measured: Measured) -> Doubt | None:
-    key, settings = poses.positions_from, poses.robot.settings
-    if settings.accept_rounding or not (jerk := measured.values.get("mean_jerk_mps3")) or not poses.quanta[key].any():
-        return None
-    series, quanta = poses.given[key], poses.quanta[key]
-    shifts_m = quanta * poses.robot.levers_m if key == "q" else quanta.max(axis=1)
-    if 3 * shifts_m.sum() * poses.fps**3 < jerk:  # This spares most clips the forward kinematics below.
-        return None
-    disturbed = replace(poses, given={key: series + rounding_errors(series, quanta)})
-    errors_m = Motion(disturbed).keypoints - Motion(poses).keypoints
-    if np.nanmean(norms(np.diff(errors_m, 3, axis=0))) * poses.fps**3 < _MOSTLY_ROUNDING * jerk:
-        return None
-    worst = int(shifts_m.argmax())
-    name = (settings.joints if key == "q" else settings.keypoints)[worst]
-    return Doubt(
-        "rounding",
-        Weight.PLAIN,
-        f"`{key}` is rounded so coarsely (in float16, or to few decimals) that this sets the jerk: {name} moves in "
-        f"steps of {quanta[worst].max():.2g}, at {poses.fps:g} fps",
-        "Save the poses unrounded, in float32 or float64. If both sides have this resolution from their sensors, "
-        "set accept_rounding = true",
     )

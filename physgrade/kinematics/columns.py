@@ -47,6 +47,13 @@ def match_columns(log: Log, robot: Robot, log_format: LogFormat) -> tuple[Robot,
     return robot, list(range(n_columns))
 
 
+def is_ordered_by_name(log: Log, robot: Robot) -> bool:
+    """Whether the log names a column for each joint, so that their order is certain."""
+    assert log.q is not None
+    names = _names(log, log.q.shape[1])
+    return all(_named(joint, names) is not None for joint in robot.settings.joints)
+
+
 def _names(log: Log, n_columns: int) -> list[str]:
     if (names := log.joint_names) is None:
         return []

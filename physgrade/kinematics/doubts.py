@@ -6,6 +6,8 @@ A broken clip can show the same signs, so `conventions` weighs them over the who
 from dataclasses import dataclass
 from enum import Enum, auto
 
+SHARE_OF_REAL = 0.25  # Real footage is never broken, but fewer odd clips than this hardly move its median.
+
 
 class Weight(Enum):
     """What it takes for generated clips with a sign to be refused."""

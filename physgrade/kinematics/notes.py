@@ -10,6 +10,7 @@ from physgrade.kinematics.clip_signs import SUSPECT_RESIDUAL_MM, ClipSigns
 from physgrade.kinematics.conventions import lesser_doubts
 from physgrade.kinematics.measured_cell import Outcome, Receipt
 from physgrade.kinematics.robot_file import RobotFile
+from physgrade.kinematics.rounded_sides import is_set_by_ticks
 from physgrade.scoring.names import BASELINE_METHOD, under_method
 
 _RESTING_SHARE = 0.05  # of a clip's frames
@@ -19,6 +20,8 @@ _FAR_ROUGHER = 3
 def notes_on_clips(generated: Sequence[ClipSigns], real: Sequence[ClipSigns], settings: RobotFile) -> list[str]:
     clips = [*generated, *real]
     notes = [*lesser_doubts(generated, "generated"), *lesser_doubts(real, "real"), *_past_limits(real, settings)]
+    if is_set_by_ticks(real):
+        notes.append("the ticks of the robot's encoders set the real footage's jerk, so finer roughness goes unseen.")
     if len(sources := Counter(clip.positions_from for clip in clips)) > 1:
         notes.append(
             f"positions come from `keypoints` in {sources['keypoints']} of its clips and from `q` in {sources['q']}. "

@@ -6,12 +6,12 @@ import numpy as np
 
 from physgrade.errors import InputError
 from physgrade.kinematics.angles import unwrapped
-from physgrade.kinematics.columns import match_columns
+from physgrade.kinematics.columns import is_ordered_by_name, match_columns
 from physgrade.kinematics.logs import Array, Log
 from physgrade.kinematics.repeats import find_holds
 from physgrade.kinematics.robot import Robot
 from physgrade.kinematics.robot_file import LogFormat
-from physgrade.kinematics.rounding import quanta_of
+from physgrade.kinematics.rounding import is_cut_short, quanta_of
 from physgrade.kinematics.series import has_value, without_gaps
 from physgrade.kinematics.timeline import FPS_RANGE, timeline_of
 from physgrade.limits import MAX_POSE_FRAMES
@@ -30,6 +30,8 @@ class Poses:
     fps: float
     given: dict[str, Floats]  # `q` as frames x joints, `keypoints` as frames x keypoints x 3, or both
     quanta: dict[str, Floats]  # for each number in a frame of those, the step to which it was rounded
+    is_cut_short: bool  # whether `q` was saved in float16 or to a few decimals
+    has_named_columns: bool  # whether the log itself says which column of `q` is which joint
 
     @property
     def q(self) -> Floats | None:
@@ -70,9 +72,14 @@ def poses_of(log: Log, robot: Robot, is_real: bool = False) -> Poses:
     for key in ("fps", "q", "keypoints", "timestamp"):
         if (array := getattr(log, key)) is not None and array.dtype.kind not in "fiu":
             raise InputError(f"has `{key}` of type {array.dtype}. Save it as numbers.")
-    given, quanta = {}, {}
+    given, quanta, is_short, is_named = {}, {}, False, False
     if log.q is not None:
-        robot, given["q"], quanta["q"] = _joint_positions(log, log.q, robot, robot.settings.log_format(is_real))
+        log_format = robot.settings.log_format(is_real)
+        _require_shape(log.q, "q", log.q.ndim == 2 and bool(robot.settings.joints), robot.settings.joints)
+        robot, columns = match_columns(log, robot, log_format)
+        logged = _frames(log.q[:, columns], "q")
+        given["q"], quanta["q"] = _joint_positions(logged, robot, log_format)
+        is_short, is_named = is_cut_short(logged), is_ordered_by_name(log, robot)
     if log.keypoints is not None:
         names = robot.settings.keypoints
         _require_shape(log.keypoints, "keypoints", log.keypoints.shape[1:] == (len(names), 3), names)
@@ -85,12 +92,13 @@ def poses_of(log: Log, robot: Robot, is_real: bool = False) -> Poses:
         raise InputError(f"has {n_rows} frames of `q` but {others[0]} of `keypoints`. Align them.")
 
     if log.timestamp is None:
-        poses = Poses(robot, is_real, _rate(log.fps), given, quanta)
+        fps = _rate(log.fps)
     elif log.timestamp.shape in ((n_rows,), (n_rows, 1)):
         timeline = timeline_of(log.timestamp.ravel().astype(np.float64), None if log.fps is None else _rate(log.fps))
-        poses = Poses(robot, is_real, timeline.fps, {key: timeline.place(given[key]) for key in given}, quanta)
+        fps, given = timeline.fps, {key: timeline.place(series) for key, series in given.items()}
     else:
         raise InputError(f"has `timestamp` of shape {log.timestamp.shape} for {n_rows} frames. Save one for each.")
+    poses = Poses(robot, is_real, fps, given, quanta, is_short, is_named)
     if not any(has_value(series).any() for series in poses.given.values()):
         raise InputError("has no frame without a NaN or an infinite value. Estimate its poses again.")
     if (scale := poses.bone_scale()) is not None and scale <= 1 / WRONG_SCALE:
@@ -103,15 +111,13 @@ def poses_of(log: Log, robot: Robot, is_real: bool = False) -> Poses:
     return poses
 
 
-def _joint_positions(log: Log, q: Array, robot: Robot, log_format: LogFormat) -> tuple[Robot, Floats, Floats]:
-    """The robot with the joints that are logged, their positions, and their quanta."""
-    _require_shape(q, "q", q.ndim == 2 and bool(robot.settings.joints), robot.settings.joints)
-    robot, columns = match_columns(log, robot, log_format)
-    joints, logged = robot.settings.joints, _frames(q[:, columns], "q")
+def _joint_positions(logged: Floats, robot: Robot, log_format: LogFormat) -> tuple[Floats, Floats]:
+    """The positions in radians or metres, and their quanta. `logged` has a column for each joint."""
+    joints = robot.settings.joints
     units = np.where(robot.turns & (log_format.angle_unit == "degrees"), np.pi / 180, 1)
     scales = np.array([log_format.scale.get(name, unit) for name, unit in zip(joints, units, strict=True)])
     offsets = np.array([log_format.offset.get(name, 0) for name in joints])
-    return robot, unwrapped(logged * scales + offsets, robot), quanta_of(logged) * np.abs(scales)
+    return unwrapped(logged * scales + offsets, robot), quanta_of(logged) * np.abs(scales)
 
 
 def _rate(fps: Array | None) -> float:

@@ -1,4 +1,4 @@
-"""How coarsely a log's numbers were stored, and how much of a clip's jerk that explains."""
+"""How coarsely a log's numbers were stored."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -24,22 +24,35 @@ def quanta_of(series: Floats) -> Floats:
     return np.maximum(steps * (roughness(series) > 1e-3 * steps), _float_steps(values))  # type: ignore[no-any-return]
 
 
+def is_cut_short(series: Floats) -> bool:
+    """Whether it was saved in float16 or to a few decimals. Whole numbers are more likely a count of encoder ticks."""
+    values = without_gaps(series)
+    if (values == values.round()).all():
+        return False
+    return _fits_type(values, np.float16) or _fits_decimals(values, _DECIMAL_STEPS[-1])
+
+
+def _fits_type(values: Floats, kind: type[np.floating]) -> bool:
+    with np.errstate(over="ignore"):
+        return bool((values.astype(kind) == values).all())
+
+
+def _fits_decimals(values: Floats, step: float) -> bool:
+    return bool(np.abs(values / step - np.round(values / step)).max() < _OFF_GRID)
+
+
 def _float_steps(values: Floats) -> Floats:
     """Going by the values and not by their type, since arrays are often widened again after they were narrowed."""
     for kind in (np.float16, np.float32):
-        with np.errstate(over="ignore"):
-            stored = values.astype(kind)
-        if (stored == values).all():
-            return np.spacing(np.abs(stored)).mean(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
+        if _fits_type(values, kind):
+            return np.spacing(np.abs(values.astype(kind))).mean(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
     return np.zeros(values.shape[1])
 
 
 def _decimal_step(values: Floats, gaps: Floats) -> float:
-    def fits(step: float) -> bool:
-        return bool(np.abs(values / step - np.round(values / step)).max() < _OFF_GRID)
-
-    has_levels = (gaps > 0).sum(axis=0).max() >= 2 * _LEAST_LEVELS
-    return next(filter(fits, _DECIMAL_STEPS)) if has_levels and fits(_DECIMAL_STEPS[-1]) else 0
+    if (gaps > 0).sum(axis=0).max() < 2 * _LEAST_LEVELS or not _fits_decimals(values, _DECIMAL_STEPS[-1]):
+        return 0
+    return next(step for step in _DECIMAL_STEPS if _fits_decimals(values, step))
 
 
 def _grid_steps(gaps: Floats) -> Floats:

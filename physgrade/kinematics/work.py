@@ -6,7 +6,7 @@ from pathlib import Path
 from physgrade.errors import InputError
 from physgrade.kinematics import SUITE_ID
 from physgrade.kinematics.clip_signs import ClipSigns, signs_of
-from physgrade.kinematics.conventions import refusal_of_generated, refusal_of_real
+from physgrade.kinematics.conventions import misfits, refusal_of_generated, refusal_of_real
 from physgrade.kinematics.measured_cell import ROLES, Receipt
 from physgrade.kinematics.metrics import measure_clip
 from physgrade.kinematics.notes import notes_on_clips
@@ -25,6 +25,7 @@ class _Side:
     robot: Robot
     is_real: bool
     raw: RawFiles
+    misfits: dict[str, str]  # the clips that are to fail, by name, each with its reason
     names: dict[str, str] = field(default_factory=dict)  # of all its clips, by video
     signs: list[ClipSigns] = field(default_factory=list)  # of those that were measured
     failures: list[str] = field(default_factory=list)
@@ -38,6 +39,8 @@ class _Side:
         try:
             if isinstance(clip.log, InputError):
                 raise clip.log
+            if clip.name in self.misfits:
+                raise InputError(self.misfits[clip.name])
             poses = poses_of(clip.log, self.robot, self.is_real)
         except InputError as error:
             self.failures.append(f"{clip.name} {error}")
@@ -68,10 +71,7 @@ def blank_receipt(files: list[PoseFile], robot: Robot) -> Receipt:
 def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Path) -> Receipt:
     """Gives the receipt back filled in."""
     _check_listing(files)
-    sides = {role: _Side(robot, role == "gt", RawFiles(robot)) for role in ROLES}
-    for file in files:
-        for clip in file.clips():
-            sides[file.role].add(clip)
+    sides = {role: _measure_side(files, role, robot, {}) for role in ROLES}
     real, generated = sides["gt"], sides["pred"]
     if refusal := refusal_of_real(real.signs):
         real.refuse(refusal)
@@ -79,7 +79,12 @@ def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Pa
         generated.refuse(refusal)
         receipt.refusal = refusal
     else:
-        receipt.warnings = notes_on_clips(generated.signs, real.signs, robot.settings) + _left_out(files, sides)
+        # Clips are not kept, so the rare side that has a misfit is measured again.
+        for role, odd in zip(("pred", "gt"), misfits(generated.signs, real.signs), strict=True):
+            if odd:
+                sides[role] = _measure_side(files, role, robot, odd)
+        notes = notes_on_clips(sides["pred"].signs, sides["gt"].signs, robot.settings)
+        receipt.warnings = notes + _left_out(files, sides)
     for role, side in sides.items():
         if not side.names:
             continue
@@ -92,6 +97,13 @@ def stage_cell(files: list[PoseFile], robot: Robot, receipt: Receipt, staged: Pa
             write_atomically(staged / role / name, content)
             receipt.files[f"{role}/{name}"] = sha256(content)
     return receipt
+
+
+def _measure_side(files: list[PoseFile], role: str, robot: Robot, odd: dict[str, str]) -> _Side:
+    side = _Side(robot, role == "gt", RawFiles(robot), odd)
+    for clip in (clip for file in files if file.role == role for clip in file.clips()):
+        side.add(clip)
+    return side
 
 
 def _check_listing(files: list[PoseFile]) -> None:

@@ -53,7 +53,7 @@ def test_a_cell_with_no_good_clip_fails_the_flow_and_the_rest_go_on(tmp_path, ar
     for cell, q in (("degrees", np.degrees(sway())), ("radians", sway())):
         (tmp_path / "poses" / cell).mkdir(parents=True)
         np.savez(tmp_path / "poses" / cell / "0_pred.npz", fps=10, q=q)
-    done = physgrade("measure", "poses", "--robot", "toy.urdf", "--out", "raw", "--workers", 1, code=1)
+    done = physgrade("measure", "poses", "--robot", "toy.urdf", "--workers", 1, code=1)
     assert 'joints = ["shoulder","elbow"]' in done.stdout
     assert "degrees failed: in 1 of 1 generated clip, `q` seems to be in degrees" in done.stdout
     assert json.loads((tmp_path / "raw/radians/pred/results.jsonl").read_text())["status"] == "ok"
@@ -84,6 +84,11 @@ def test_a_slip_is_refused_before_anything_is_written(tmp_path, out):
         with pytest.raises(SetupError, match=message):
             measure(tmp_path / poses, robot=tmp_path / "robot.toml", out=out)
     assert not out.exists()
+
+
+def test_without_a_robot_the_message_says_what_is_needed(tmp_path):
+    with pytest.raises(SetupError, match=r"needs the robot's URDF.*\n.*--robot FILE\.urdf"):
+        measure(tmp_path)
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(tmp_path, out, monkeypatch):

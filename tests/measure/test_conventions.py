@@ -16,6 +16,7 @@ from tests.measure.robots import (
     bare_robot,
     chain_parts,
     make_robot,
+    measured,
     planar_keypoints,
     planar_parts,
     save_clip,
@@ -25,6 +26,7 @@ from tests.measure.robots import (
 )
 
 CLIPS = [sway(60, phase) for phase in range(3)]
+TICK_RAD = 2 * np.pi / 4096
 REAL_DATA = Path(__file__).parents[3] / "shared/data"
 
 
@@ -85,6 +87,19 @@ def test_one_odd_clip_among_good_ones_is_named(arm):
     assert re.search(r"in 1 of 4 generated clips, `q` seems to be in degrees.*\(03_pred.npz\)", note)
 
 
+def test_one_clip_in_degrees_fails_alone_if_it_then_starts_from_a_real_pose(arm):
+    staged = stage_clips(arm, [*CLIPS, np.degrees(CLIPS[0])], CLIPS)
+    assert [record["status"] for record in staged.records["pred"]] == ["ok", "ok", "ok", "failed"]
+    assert re.match(r"03_pred.npz is logged unlike the others: .* in degrees", staged.receipt.failures["pred"][0])
+    assert stage_clips(arm, [*CLIPS, 30 * CLIPS[0]], CLIPS).values("limit_violation_frac")[-1] > 0.3
+
+
+@pytest.mark.parametrize("convention", [np.degrees, lambda q: stale(q, 2)])
+def test_one_odd_real_clip_fails_alone_and_sets_no_percentile(arm, convention):
+    staged = stage_clips(arm, CLIPS, [*CLIPS, CLIPS[0], convention(CLIPS[0])])
+    assert staged.values(role="gt") == [*staged.values(), staged.values()[0], None]
+
+
 @pytest.mark.parametrize("kind", ["revolute", "continuous"])
 def test_degrees_are_plain_in_a_cells_only_clip(tmp_path, kind):
     robot = make_robot(tmp_path, planar_parts(kind=kind))
@@ -123,8 +138,21 @@ def test_a_stated_scale_has_a_whole_model_scored_as_it_stands(tmp_path):
 def test_sides_in_different_orders_are_refused_even_within_the_limits(tmp_path):
     robot = bare_robot(tmp_path, chain_parts(4))
     real = [np.c_[q, q] / 4 + [-2, -1, 1, 2] for q in CLIPS]
-    assert "columns in different orders: j" in stage_clips(robot, [q[:, ::-1] for q in real], real).receipt.error
+    other_episodes = [q[:, ::-1] - np.linspace(0.5, -2, len(q)).clip(0)[:, None] for q in real]
+    assert re.search("different orders: j. is typically", stage_clips(robot, other_episodes, real).receipt.error)
     assert stage_clips(robot, [q + np.array([1, 0, 0, -4]) for q in real], real).receipt.error is None
+
+
+@pytest.mark.parametrize("n_clips", [1, 6])
+def test_columns_with_like_ranges_are_told_apart_by_the_first_poses(tmp_path, n_clips):
+    starts = np.random.default_rng(0).uniform(-0.5, 0.5, (12, 1, 4))
+    clips = list(starts + np.c_[CLIPS[0], CLIPS[1]])
+    real, other_episodes = clips[:n_clips], clips[6:]
+    robot, shuffled = bare_robot(tmp_path, chain_parts(4)), [q[:, [1, 2, 0, 3]] for q in real]
+    assert "real clip's pose only with columns = [2, 0, 1, 3]" in stage_clips(robot, shuffled, real).receipt.error
+    assert stage_clips(robot, other_episodes, real).receipt.error is None
+    named = ([{"q": q, "joint_names": robot.settings.joints} for q in side] for side in (shuffled, real))
+    assert stage_clips(robot, *named).receipt.error is None
 
 
 def test_sides_that_are_whole_turns_apart_are_in_the_same_order(tmp_path):
@@ -153,6 +181,43 @@ def test_rounding_below_the_noise_is_no_matter(arm):
     noisy = [np.random.default_rng(0).normal(q, 0.01) for q in CLIPS]
     staged = stage_clips(arm, [q.round(3) for q in CLIPS], [q.astype(np.float16) for q in noisy])
     assert (staged.receipt.error, staged.receipt.warnings) == (None, [])
+
+
+def in_ticks(q):
+    return np.round(q / TICK_RAD) * TICK_RAD
+
+
+@pytest.mark.parametrize(
+    ("logged", "keys"),
+    [
+        (lambda q: q.astype(np.float32), ""),
+        (np.degrees, 'angle_unit = "degrees"'),
+        (lambda q: np.round(q / TICK_RAD).astype(int), "scale = { shoulder = 0.001534, elbow = 0.001534 }"),
+        (lambda q: q / 0.0171, "scale = { shoulder = 0.019, elbow = 0.019 }"),
+    ],
+)
+def test_servo_ticks_on_both_sides_are_measured(tmp_path, logged, keys):
+    shaking = np.random.default_rng(0).normal(CLIPS[0], 0.01)
+    *real, broken = (logged(in_ticks(q)) for q in (*CLIPS, shaking))
+    staged = stage_clips(make_robot(tmp_path, more=keys), [*real, broken], real, fps=30)
+    *true_jerks, broken_jerk = staged.values()
+    assert broken_jerk > 3 * max(true_jerks)
+    assert ["ticks of the robot's encoders" in note for note in staged.receipt.warnings] == [True]
+
+
+def test_servo_ticks_on_one_side_and_float16_on_both_are_refused(arm):
+    ticking, short = list(map(in_ticks, CLIPS)), [(q + 1.5).astype(np.float16) for q in CLIPS]
+    assert re.search(r"generated clips.*not rounded alike", stage_clips(arm, ticking, CLIPS).receipt.error)
+    assert re.search(r"real clips.*not rounded alike", stage_clips(arm, CLIPS, ticking).receipt.error)
+    assert "float16" in stage_clips(arm, short, short).receipt.error
+
+
+def test_rounding_that_lifts_generated_clips_by_less_than_half_is_refused_too(arm):
+    real = [np.random.default_rng(seed).normal(q + 1.5, 0.0004) for seed, q in enumerate(CLIPS)]
+    rounded = [q.round(3) for q in real]
+    before, after = (measured(arm, q=side[0]).values["mean_jerk_mps3"] for side in (real, rounded))
+    assert 1.1 < after / before < 1.5
+    assert "generated clips, `q` is rounded" in stage_clips(arm, rounded, real).receipt.error
 
 
 def test_real_footage_that_rests_past_a_limit_names_the_joint_and_the_margin(tmp_path):

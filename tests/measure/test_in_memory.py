@@ -55,6 +55,12 @@ def test_grading_weighs_conventions_over_all_the_clips(robot):
         physgrade.grade([robot.measure(q=CLIPS[0], fps=10)], real=real)
 
 
+def test_a_real_clip_that_measure_would_fail_does_not_count_in_memory(robot):
+    clips = [robot.measure(q=q, fps=10) for q in CLIPS]
+    odd = robot.measure(q=CLIPS[0].repeat(2, axis=0), fps=10)
+    assert physgrade.grade(clips, real=[*clips * 4, odd]) == physgrade.grade(clips, real=clips * 4)
+
+
 @pytest.mark.parametrize("change", [{"name": "/home/lab/arm"}, {"name": "https://lab/x"}, {"by": "1"}, {"unit": None}])
 def test_a_malformed_culprit_is_left_out_and_the_clip_is_still_graded(robot, change):
     clip = robot.measure(q=CLIPS[0] + [0, 3], fps=10)
