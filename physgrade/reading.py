@@ -1,6 +1,5 @@
 """A row of scored.jsonl in words, the same in the terminal and in the monitor."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 from physgrade.figures import Ladders
 from physgrade.scoring.axes import AXES, JERK, VERDICTS, Axis
 from physgrade.scoring.thresholds import Thresholds
-from physgrade.wording import absent_axes_notes, caveats, counted, percent
+from physgrade.wording import absent_axes_notes, caveats, counted, percent, without_codes
 
 Event = Mapping[str, Any]
 AXIS_NAMED = {axis.name: axis for axis in AXES}
@@ -17,19 +16,6 @@ AXIS_NAMED = {axis.name: axis for axis in AXES}
 _NOTICEABLE = 3
 # An event does not stand out if its peak is below this multiple of the clip's mean, or it has this share of the frames.
 _FLAT_PEAK, _NEARLY_ALL_FRAMES = 1.2, 0.8
-_CODES = {
-    "missing_input": "the scorer lacked ",
-    "too_few_frames": "too few frames: ",
-    "unobservable": "it cannot be observed: ",
-    "degenerate_input": "the input is degenerate: ",
-    "error": "the scorer failed: ",
-}
-_CODED_REASON = re.compile(rf"(?<![\w/])({'|'.join(_CODES)}):(\S+)")
-
-
-def without_codes(text: str) -> str:
-    """Puts the scorer's reasons, such as `missing_input:joint_limits`, into words."""
-    return _CODED_REASON.sub(lambda found: _CODES[found[1]] + found[2].replace("_", " "), text)
 
 
 def frames_text(frames: list[int]) -> str:
@@ -130,7 +116,7 @@ class Reading:
         """Why the score may look better or worse than the clip is."""
         found = summary_caveats(self.summary)
         found += [
-            f"{axis} is not measured in this clip: {reason}"
+            f"{axis} is not measured in this clip: {without_codes(reason)}"
             for axis, reason in self.row["unmeasured"].items()
             if self.summary["lost_axes"].get(axis) != reason and axis not in self.summary.get("absent_axes", [])
         ]
@@ -138,7 +124,7 @@ class Reading:
             limit = self.thresholds.ground_truth["too_smooth_ratio"]
             if self.row["values"][JERK.value_key] / self.ladders.band < limit:
                 found.append(f"the clip is too smooth, under {limit:g} times real footage's {JERK.name}: is it frozen?")
-        return [without_codes(text) for text in found]
+        return found
 
     def _stands_out(self, event: Event) -> bool:
         axis = AXIS_NAMED[event["metric"]]

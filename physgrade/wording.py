@@ -1,5 +1,6 @@
 """Phrases that the commands and the monitor share, so that they say the same thing in the same words."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -8,6 +9,21 @@ from physgrade.scoring.names import CELL_PARTS, are_known_to_differ, parts_of
 
 MOSTLY_TOO_SMOOTH = "most clips are too smooth: they may be frozen, which is clean on every axis"
 _MOST_NAMED = 3
+_CODES = {
+    "missing_input": "the scorer lacked ",
+    "too_few_frames": "too few frames: ",
+    "unobservable": "it cannot be observed: ",
+    "degenerate_input": "the input is degenerate: ",
+    "error": "the scorer failed: ",
+}
+_CODED_REASON = re.compile(rf"(?<![\w/])({'|'.join(_CODES)}):(\S+)")
+
+
+def without_codes(text: str) -> str:
+    """Puts the scorer's reasons, such as `missing_input:joint_limits`, into words. A path keeps its underscores."""
+    return _CODED_REASON.sub(
+        lambda found: _CODES[found[1]] + (found[2] if "/" in found[2] else found[2].replace("_", " ")), text
+    )
 
 
 def counted(count: int, noun: str) -> str:
@@ -50,7 +66,7 @@ def ago(time: datetime) -> str:
 def caveats(cell_row: Mapping[str, Any]) -> list[str]:
     """Why a cell's scores cannot be taken at face value, from its row of cells.parquet."""
     lost = [
-        f"{lost['axis']} is not measured in most clips: {lost['reason']}"
+        f"{lost['axis']} is not measured in most clips: {without_codes(lost['reason'])}"
         for lost in cell_row["lost_axes"] or []
         if lost["axis"] not in (cell_row.get("absent_axes") or [])
     ]

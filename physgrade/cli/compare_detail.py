@@ -3,7 +3,7 @@
 from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, LeftOut, Row, Tally
 from physgrade.analysis.compare.text import DETAIL_EXPLANATION, difference_text, share_text
 from physgrade.cli.documents import Footnotes, Table
-from physgrade.wording import p_text
+from physgrade.wording import p_text, without_codes
 
 _NUMBERS = ["pairs", "worse", "tied", "better", "net worse %", "p (Holm)", "conclusion"]
 _SHARES = ["severe %", "baseline %", "real %"]
@@ -65,7 +65,7 @@ def left_out_of(comparison: Comparison) -> list[tuple[Row, LeftOut]]:
 
 
 def left_out_table(comparison: Comparison) -> tuple[list[Table], list[str]]:
-    rows = [[row.method, clip.video, clip.kind, clip.reason] for row, clip in left_out_of(comparison)]
+    rows = [[row.method, clip.video, clip.kind, without_codes(clip.reason)] for row, clip in left_out_of(comparison)]
     title = f"Clips left out of the comparison with {comparison.baseline}"
     tables = [Table(title, ["method", "video", "kind", "reason"], rows, left=range(4))] if rows else []
     notes = [] if rows else ["No clip was left out."]

@@ -12,7 +12,7 @@ from physgrade.scoring.axes import LEVELS
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import CellRecord, Push, RunRecord
 from physgrade.store.regressions import lines_of
-from physgrade.wording import absent_axes_notes, caveats, counted, percent, share
+from physgrade.wording import absent_axes_notes, caveats, counted, percent, share, without_codes
 
 MOST_ROWS = 24
 _LEGEND = (
@@ -45,7 +45,8 @@ def report_setbacks(cells: list[CellRecord], out: OutputFolder, was_pushing: boo
         say()
     for cell in sorted(cells, key=lambda cell: cell.state == "failed"):
         kept = " Its last good scores are kept, marked stale." if cell.stale else ""
-        say(f"{cell.cell} {'failed' if cell.state == 'failed' else 'is missing'}: {cell.error}{kept}")
+        state = "failed" if cell.state == "failed" else "is missing"
+        say(f"{cell.cell} {state}: {without_codes(str(cell.error))}{kept}")
     if failed := [cell.cell for cell in cells if cell.state == "failed"]:
         again = command("score", out, *(["--cells", failed[0]] if len(failed) == 1 else []))
         say(f"Then run{', with the same push flags' if was_pushing else ''}: {again}")

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from physgrade.cli.flags import DEFAULT_OUT, Out
 from physgrade.cli.terminal import note, say, table
 from physgrade.errors import SetupError
-from physgrade.wording import counted
+from physgrade.wording import counted, without_codes
 
 if TYPE_CHECKING:
     from physgrade.reading import Reading
@@ -57,7 +57,7 @@ def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
 
 def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
     from physgrade.figures import level_text
-    from physgrade.reading import frames_text, measured_axes, without_codes
+    from physgrade.reading import frames_text, measured_axes
     from physgrade.store.status import explanation
 
     reading = stored.reading(video)

@@ -60,7 +60,9 @@ def _say(status: "Status", out: "OutputFolder") -> None:
         _say_finding(finding, status, out)
     for warning in status.warnings:
         say(warning)
-    say(f"\nUp to date: {len(status.cells_that_are(None))} of {counted(len(status.cells), 'cell')}.")
+    say()
+    if status.cells:
+        say(f"Up to date: {len(status.cells_that_are(None))} of {counted(len(status.cells), 'cell')}.")
     if publication and publication.revision:
         say(f"Published revision: {publication.revision} of {publication.destination.name}")
     counts = f" {run.counts_text}." if run.counts else ""
@@ -77,8 +79,8 @@ def _say(status: "Status", out: "OutputFolder") -> None:
 def _say_finding(finding: "Finding", status: "Status", out: "OutputFolder") -> None:
     """With the cells that it is about, and the command that mends it."""
     from physgrade.cli.report import MOST_ROWS, command
-    from physgrade.reading import without_codes
     from physgrade.store.status import explanation
+    from physgrade.wording import without_codes
 
     say(f"{finding.title}. {finding.detail}".rstrip())
     about: dict[str, Setback] = {"cells-failed": "failed", "missing": "missing", "stale": "stale"}

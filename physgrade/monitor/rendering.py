@@ -35,7 +35,7 @@ def below_cell(video: str, cell: str) -> str:
 
 def prose(text: str) -> Markup:
     """A message that was written for the terminal: its `commands` are set as code, and its coded reasons in words."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(reading.without_codes(text)))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(wording.without_codes(text)))))
 
 
 def short_name(place: object) -> str:
@@ -55,7 +55,7 @@ _templates = Environment(
 _HELPERS = (
     *(link, cell_link, clip_link, below_cell, short_name, setback, explanation, wording.ago, wording.clock),
     *(wording.caveats, wording.counted, wording.duration, wording.p_text, wording.percent, wording.share),
-    *(figures.figure, figures.level_text, reading.frames_text, reading.without_codes),
+    *(figures.figure, figures.level_text, reading.frames_text, wording.without_codes),
 )
 _templates.globals.update({helper.__name__: helper for helper in _HELPERS})
 _templates.globals.update(AXES=AXES, JERK=JERK, LEVELS=LEVELS, VERDICTS=VERDICTS)

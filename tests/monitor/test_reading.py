@@ -1,8 +1,11 @@
+from collections import defaultdict
+
 import pytest
 
 from physgrade.monitor.rendering import prose
 from physgrade.reading import Reading
 from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.wording import caveats, without_codes
 from tests.monitor.folders import real_clips, steady
 from tests.trees import clip, rows_of, summary_of
 
@@ -44,3 +47,9 @@ def test_a_reading_never_passes_off_what_is_unknown_as_clean():
 
 def test_a_message_for_the_terminal_reads_well_on_a_page():
     assert prose("Run `a <b>`: missing_input:q") == "Run <code>a &lt;b&gt;</code>: the scorer lacked q"
+
+
+def test_a_cells_caveats_are_in_words_wherever_they_are_printed():
+    row = defaultdict(lambda: None, lost_axes=[{"axis": "rigidity", "reason": "unobservable:no_bones"}])
+    assert caveats(row) == ["rigidity is not measured in most clips: it cannot be observed: no bones"]
+    assert without_codes("error:/data/my_clip.mp4") == "the scorer failed: /data/my_clip.mp4"
