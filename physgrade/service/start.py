@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from physgrade.errors import SetupError, TransientError
+from physgrade.hub.patience import once
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import now
 from physgrade.store.running import next_start
@@ -29,8 +30,8 @@ def lock_service_folder(request: Request) -> Iterator[tuple[Request, bool]]:
                 f"{out.root} is already being served. Stop that service, or choose another --out."
             ) from None
         try:
-            is_up_to_date = _would_change_nothing(request, setup, out)
-        except TransientError:  # An outage must not keep the service down.
+            is_up_to_date = once(lambda: _would_change_nothing(request, setup, out))
+        except TransientError:  # An outage must not keep the service down. The first run sits it out, in plain view.
             setup.remember(out)
             is_up_to_date = False
     earlier = ServiceRecord.read(out)

@@ -15,8 +15,10 @@ from prefect.client.schemas import filters
 
 from physgrade.deployments.definitions import label_of, prefect_yaml
 from physgrade.scoring.thresholds_file import ThresholdsFile
+from physgrade.service.start import lock_service_folder
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
+from physgrade.tasks.request import Request
 from tests.runs.test_hard_faults import is_gone
 from tests.served import wait_for, wait_for_run
 from tests.standin_hub import Faults
@@ -106,6 +108,12 @@ def test_a_run_past_its_deadline_fails(served, hub, out, inbox):
     served("lab/rollouts", "--push", "--deadline-hours", 3 / 3600, env={"PHYSGRADE_NOTIFY_URL": url})
     assert "deadline" in wait_for_run(out).error
     assert "deadline" in wait_for(lambda: messages, "a notification")[0]["message"]
+
+
+def test_an_outage_does_not_hold_up_the_start(hub, out):
+    hub.set_faults(Faults(errors=[{"status": 503, "count": 1}]))  # A second attempt would get through.
+    with lock_service_folder(Request(source="lab/absent", out=out)) as (_, is_up_to_date):
+        assert not is_up_to_date
 
 
 def test_recovery_from_kill_9(served, hub, out, inbox, prefect_client):
