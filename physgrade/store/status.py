@@ -148,14 +148,15 @@ def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None, out: Outp
 
 
 def _marked_pending(cells: list[CellRecord], run: RunRecord) -> list[CellRecord]:
-    """A run that has not made its plan yet will score the stale cells that it selects. A dead one scores nothing."""
+    """Until a run has made its plan, this is a forecast from the cells that it selects. A dead run scores nothing."""
     has_planned = any(cell.pending or cell.selected for cell in cells)
+    to_be_scored = ("stale", "failed") if run.trigger == "retry" else ("stale",)
 
     def is_pending(cell: CellRecord) -> bool:
         if run.outcome != "running":
             return False
         is_selected = not run.selection or matches(cell.cell, run.selection)
-        return cell.pending if has_planned else setback(cell) == "stale" and is_selected
+        return cell.pending if has_planned else setback(cell) in to_be_scored and is_selected
 
     return [
         cell.model_copy(update={"pending": not cell.pending}) if is_pending(cell) != cell.pending else cell

@@ -140,6 +140,17 @@ def test_retry_passes_on_known_cells_and_explains_a_refusal(scored, visit):
     assert "Run: physgrade score" in text_of(visit("/retry", 409, method="POST"))
 
 
+def test_a_retry_under_way_has_no_button_and_a_second_press_promises_no_other_run(scored, visit):
+    add_run(scored, state="failed")
+    cells = [cell.model_copy(update={"selected": False}) for cell in latest_run(OutputFolder(scored)).cells]
+    add_run(scored, outcome="running", finished=None, trigger="retry", selection=[SVG1], cells=cells)
+    with FileLock(scored / ".physgrade" / "lock"):
+        page = visit(f"/retry?cell={SVG1}", method="POST", retry=print)
+        assert "The run was requested" not in text_of(page)
+        assert [cell for cell, (kind, _) in squares(page).items() if kind == "is-scoring"] == [SVG1]
+        assert "The run was requested" in text_of(visit(f"/retry?cell={PISA}", method="POST", retry=print))
+
+
 def test_lost_and_unreliable_axes_are_marked_on_every_page(source, scored, visit):
     write_folder(source, DENSE, "gt", [steady(10.0, rigidity=50.0)] * 4)
     write_folder(source, SVG1, "pred", [steady(joint_limit=None)] * 4)

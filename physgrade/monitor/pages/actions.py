@@ -17,8 +17,10 @@ def retry(site: ThisSite, request: Request, cell: str | None = None) -> Response
     """Without a cell, the run covers whatever is not scored or not published."""
     if site.retry is None:
         raise HTTPException(409, f"Only `physgrade serve` can start a run. Run: `{site.score_command()}`")
-    site.retry([] if cell is None else [site.cell(cell)[1].cell])
-    status = site.status()
+    cells, status = [] if cell is None else [site.cell(cell)[1].cell], site.status()
+    site.retry(cells)
+    if status and (status.run.outcome, status.run.trigger, status.run.selection) == ("running", "retry", cells):
+        return _back(request, retried_after=None)  # This very run is under way, so no other is coming.
     return _back(request, retried_after=status.run.id if status else 0)
 
 
