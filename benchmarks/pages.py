@@ -5,8 +5,9 @@
 It starts `physgrade ui`, waits until it is up, and asks for each page over HTTP. The cell is the one with the largest
 scored.jsonl, and the clip its one with the most events. The runs are the last two that scored a cell.
 
-The monitor works out the default comparison and the last of those runs' diff ahead of time. The run before it and the
-new choice of cells show what a first answer costs without that. "Later" is the median of the repeats.
+The monitor works out the default comparison and the last of those runs' diff ahead of time, and the pages are timed
+once that is done. The run before it and the new choice of cells show what a first answer costs without that. "Later"
+is the median of the repeats.
 """
 
 import argparse
@@ -56,6 +57,10 @@ def time_page(client: httpx.Client, server: psutil.Process, path: str) -> tuple[
     return 1000 * (time.perf_counter() - start), 1000 * (sum(server.cpu_times()[:2]) - cpu)
 
 
+def since_start(server: psutil.Process) -> tuple[float, float]:
+    return 1000 * (time.time() - server.create_time()), 1000 * sum(server.cpu_times()[:2])
+
+
 def time_show(out: OutputFolder, clip: str) -> tuple[float, float]:
     cpu, start = sum(psutil.Process().cpu_times()[2:4]), time.perf_counter()
     subprocess.run([PHYSGRADE, "show", clip, "--out", out.root], check=True, capture_output=True)
@@ -81,8 +86,13 @@ def main() -> None:
             url = re.search(r"http://[\d.]+:\d+", server.stdout.readline().decode())[0]
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
                 client.get("/static/icon.svg")
+                process = psutil.Process(server.pid)
+                rows.append(["start, to the first answer", *(f"{ms:.0f}" for ms in since_start(process)), "", ""])
+                while process.cpu_percent(0.2) > 5:
+                    pass
+                rows.append(["start, to all worked out", *(f"{ms:.0f}" for ms in since_start(process)), "", ""])
                 for name, path in pages_of(out, cell, clip["video"]).items():
-                    rows.append(row(name, [time_page(client, psutil.Process(server.pid), path) for _ in turns]))
+                    rows.append(row(name, [time_page(client, process, path) for _ in turns]))
         finally:
             server.terminate()
     for key in ("video", "episode"):

@@ -42,7 +42,7 @@ def current_cells(out: OutputFolder) -> tuple[Status, Cells]:
 
 
 def cells_of(out: OutputFolder, run: RunRecord, records: Iterable[CellRecord]) -> Cells:
-    catalog, thresholds = catalog_of(out, run), cache(partial(stored_thresholds, out))
+    catalog, thresholds = catalog_of(out, run, ["video", *CLIP_COLUMNS]), cache(partial(stored_thresholds, out))
     load = lru_cache(1)(TableCache(out.tables).load)  # tables are large, and whatif asks for each one in a row
     videos = catalog.clips["video"].to_pylist()
     numbers = np.array([catalog.clips[name].to_numpy() for name in CLIP_COLUMNS], np.float64)

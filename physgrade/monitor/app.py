@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
@@ -17,7 +16,7 @@ from physgrade.monitor.pages import actions, cell, clip, compare, overview, runs
 from physgrade.monitor.rendering import compile_templates, render
 from physgrade.monitor.site import Site
 from physgrade.monitor.videos import hub_endpoint
-from physgrade.monitor.warm import warm
+from physgrade.monitor.warm import kept_warm
 from physgrade.service.guard import SameSiteOnly
 from physgrade.store.clips import BeingReplacedError
 from physgrade.store.output import OutputFolder
@@ -51,8 +50,8 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
 @asynccontextmanager
 async def _warmed(app: FastAPI) -> AsyncIterator[None]:
     compile_templates()
-    warm(replace(app.state.site))
-    yield
+    with kept_warm(app.state.site):
+        yield
 
 
 async def _with_safe_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:

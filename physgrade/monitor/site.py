@@ -1,6 +1,7 @@
 """What every page reads: one output folder, as it stands at the moment of the request."""
 
 import shlex
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,6 +28,7 @@ class Site:
     pushes_to: Destination | None  # where the runs of `retry` push
     retried_after: int | None = None  # from the address: the newest run when a button was pressed
     _catalogs: dict[str, Catalog] = field(default_factory=dict)  # the last one read, which the copies share
+    _reading: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
     def _status(self) -> Status | None:
@@ -51,22 +53,23 @@ class Site:
 
     def catalog(self, run: RunRecord) -> Catalog:
         """Kept for as long as the tables' hashes stay the same."""
-        if (catalog := self._catalogs.get(key := hash_of(run.catalog))) is None:
-            catalog = catalog_of(self.out, run)
-            self._catalogs.clear()
-            self._catalogs[key] = catalog
-        return catalog
+        with self._reading:
+            if (key := hash_of(run.catalog)) not in self._catalogs:
+                self._catalogs.clear()
+                self._catalogs[key] = catalog_of(self.out, run)
+            return self._catalogs[key]
 
     def pulse(self) -> str:
-        """Changes whenever any page would, and once a minute for the ages on them."""
+        """Changes whenever any page would, and now and then for the ages on them."""
         status = self._status
+        tick_s = 5 if status and status.run.outcome == "running" else 60
         facts = status and (
             status.run.model_dump_json(exclude={"cells"}),
             status.service,
             status.missed_run,
             status.unpublished,
         )
-        return sha256(ascii((version_of(status), facts, f"{now():%F %R}")).encode())[:16]
+        return sha256(ascii((version_of(status), facts, now().timestamp() // tick_s)).encode())[:16]
 
     def scores_version(self, cell: str | None) -> str:
         """Changes only when the scores do: those of one cell, or of the whole folder."""

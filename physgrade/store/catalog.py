@@ -31,10 +31,12 @@ class Catalog:
     real_clips: pa.Table = field(default_factory=lambda: _empty(schemas.REAL_CLIPS))
 
     @classmethod
-    def from_bytes(cls, cells: bytes, clips: bytes, real_clips: bytes | None = None) -> Self:
-        """Format 1 has no table of real clips."""
+    def from_bytes(
+        cls, cells: bytes, clips: bytes, real_clips: bytes | None = None, schema: pa.Schema = schemas.CLIPS
+    ) -> Self:
+        """Format 1 has no table of real clips. `schema` has the columns of `clips` to read."""
         real = _read(real_clips, REAL_CLIPS, schemas.REAL_CLIPS) if real_clips else _empty(schemas.REAL_CLIPS)
-        return cls(_rows(cells), _read(clips, CLIPS, schemas.CLIPS), real)
+        return cls(_rows(cells), _read(clips, CLIPS, schema), real)
 
     def with_scores(self, rows: Mapping[str, Row], clips: pa.Table, real_clips: pa.Table) -> "Catalog":
         """Replaces those cells' scores."""
@@ -89,12 +91,15 @@ def require_not_newer(path: Path) -> None:
         _check_version(pq.read_schema(path), str(path))
 
 
-def catalog_of(out: OutputFolder, record: RunRecord) -> Catalog:
-    """The tables as they stood after that run."""
+def catalog_of(out: OutputFolder, record: RunRecord, clip_columns: Iterable[str] = schemas.CLIPS.names) -> Catalog:
+    """The tables as they stood after that run. Reading only some of the clips' columns is much faster."""
     if not record.catalog:
         return Catalog()
-    tables = (_required(out, record, name) for name in (CELLS, CLIPS, REAL_CLIPS) if name in record.catalog)
-    return Catalog.from_bytes(*tables).with_states(record.cells)
+    cells, clips = _required(out, record, CELLS), _required(out, record, CLIPS)
+    real_clips = _required(out, record, REAL_CLIPS) if REAL_CLIPS in record.catalog else None
+    wanted = {"cell", "state", *clip_columns}
+    schema = pa.schema([column for column in schemas.CLIPS if column.name in wanted], schemas.CLIPS.metadata)
+    return Catalog.from_bytes(cells, clips, real_clips, schema).with_states(record.cells)
 
 
 def cell_rows(out: OutputFolder, record: RunRecord) -> dict[str, Row]:
@@ -156,7 +161,7 @@ def _read(content: bytes, name: str, schema: pa.Schema) -> pa.Table:
     """The columns that an older format lacks are null."""
     file = pq.ParquetFile(pa.BufferReader(content))
     _check_version(file.schema_arrow, name)
-    table = file.read(use_threads=False)
+    table = file.read(schema.names, use_threads=False)
     lacking = schemas.ADDED_IN_FORMAT_2.difference(table.column_names)
     columns = [pa.nulls(len(table), column.type) if column.name in lacking else table[column.name] for column in schema]
     return pa.Table.from_arrays(columns, schema=schema)

@@ -79,8 +79,8 @@ def test_new_rules_and_lost_thresholds_are_still_explained(folder, tmp_path, mon
 
     catalog_of = stored.catalog_of
 
-    def under_older_rules(out, run):
-        catalog = catalog_of(out, run)
+    def under_older_rules(out, run, *columns):
+        catalog = catalog_of(out, run, *columns)
         if run.id == 4:
             catalog.cells[DENSE]["signature"]["rules"] = 0
         return catalog

@@ -18,6 +18,12 @@ from tests.trees import run_flow
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
+@pytest.fixture(autouse=True)
+def _one_task_a_cell(monkeypatch):
+    """A Prefect task for every clip would be most of these tests' time, and gives the same scores."""
+    monkeypatch.setattr("physgrade.tasks.plan.MOST_CLIP_TASKS", 0)
+
+
 @pytest.fixture(scope="session")
 def _scored_once(tmp_path_factory):
     root = tmp_path_factory.mktemp("monitor")
@@ -54,13 +60,13 @@ def visit(out):
 
 @pytest.fixture
 def monitor(out):
-    """Serves `out` on a free port. Gives the uvicorn server, with its `url`."""
+    """Serves `out` on a free port. Gives the uvicorn server, with its `url`. It works nothing out ahead."""
     with ExitStack() as stack:
 
         def start(**options):
             listener = stack.enter_context(listen(0, ""))
             app = create_app(OutputFolder(out), **options)
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", timeout_graceful_shutdown=1))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)

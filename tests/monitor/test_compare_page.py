@@ -1,12 +1,16 @@
+import queue
 import re
 
 import pytest
 from starlette.testclient import TestClient
 
 from physgrade.analysis.compare.folder import compare_stored
+from physgrade.monitor import warm
 from physgrade.monitor.app import create_app
+from physgrade.monitor.pages import compare
+from physgrade.monitor.site import Site, version_of
 from physgrade.store.output import OutputFolder
-from tests.monitor.folders import steady, text_of
+from tests.monitor.folders import add_run, steady, text_of
 from tests.trees import SVG1, run_flow, write_folder
 
 
@@ -83,3 +87,17 @@ def test_no_table_needs_scrolling_on_a_laptop_or_a_phone(scored, monitor, page):
             page.set_viewport_size({"width": width, "height": 800})
             boxes = "[document.documentElement, ...document.querySelectorAll('.scrolls:has(.intervals)')]"
             assert page.evaluate(f"Math.max(...{boxes}.map(box => box.scrollWidth - box.clientWidth))") == 0
+
+
+def test_the_comparison_is_worked_out_ahead_at_the_start_and_after_each_run(scored, monkeypatch):
+    made = queue.Queue()
+    monkeypatch.setattr(warm, "LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr(compare, "compare_stored", lambda *arguments: made.put(arguments))
+    site = Site(OutputFolder(scored), None, None, None)
+    with warm.kept_warm(site):
+        for runs_again in (True, False):
+            assert [made.get(timeout=60)[-1] for _ in range(2)] == [False, True]  # without and with the details
+            if runs_again:
+                add_run(scored)
+    compare.comparison_of(site.out, "dense", "", version_of(site.status()), False)
+    assert made.empty()

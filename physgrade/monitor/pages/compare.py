@@ -1,6 +1,7 @@
 """Each method against the baseline, with its differences drawn as intervals."""
 
 import math
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,6 +28,7 @@ LEFT_OUT_A_PAGE = 50
 _MOST_STEPS = 4
 
 router = APIRouter()
+_comparing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -59,23 +61,23 @@ def compare(
 ) -> Response:
     if axis and axis not in AXIS_NAMES:
         raise HTTPException(400, f"There is no axis called {axis}. Choose one of: {', '.join(AXIS_NAMES)}.")
-    status, axis = site.status(), axis or None
+    status, axis, detail = site.status(), axis or None, bool(detail or axis or method)
     context = {
         "site": site,
         "baseline": baseline,
         "cells": cells,
         "axis": axis,
         "method": method,
-        "detail": bool(detail or axis or method),
+        "detail": detail,
         "methods": list(by_method(_present(status.cells if status else []))),
         "chosen": {"baseline": None if baseline == BASELINE_METHOD else baseline, "cells": cells},
         "text": text,
     }
     try:
-        comparison = comparison_of(site.out, baseline, cells.strip(), version_of(status))
+        comparison = comparison_of(site.out, baseline, cells.strip(), version_of(status), detail)
     except SetupError as error:
         return render("compare.html", comparison=None, error=str(error), **context)
-    if not context["detail"] or comparison.is_against_real:
+    if not detail or comparison.is_against_real:
         scales = {m: Scale.of(entry.differences.get(m) for entry in comparison.entries) for m in comparison.measures}
         caveats = [group.caveats for group in comparison.groups] + [entry.caveats for entry in comparison.entries]
         return render("compare_groups.html", comparison=comparison, scales=scales, notes=_numbered(caveats), **context)
@@ -92,13 +94,18 @@ def compare(
     )
 
 
+def comparison_of(out: OutputFolder, baseline: str, query: str, version: str, with_details: bool) -> Comparison:
+    """`query` chooses cells as the overview's filter does. A page waits for the same work if it is under way."""
+    with _comparing:
+        return _kept_comparison(out, baseline, query, version, with_details)
+
+
 @lru_cache(8)
-def comparison_of(out: OutputFolder, baseline: str, query: str, _version: str) -> Comparison:
-    """`query` chooses cells as the overview's filter does."""
+def _kept_comparison(out: OutputFolder, baseline: str, query: str, _version: str, with_details: bool) -> Comparison:
     names = fitting(_present(history.latest_run(out).cells), query) if query else []
     if query and not names:
         raise SetupError(f"No cell fits {query}. Try a method or a robot, such as bimanual.")
-    return compare_stored(out, baseline, names)
+    return compare_stored(out, baseline, names, with_details)
 
 
 def _present(cells: Iterable[CellRecord]) -> list[str]:

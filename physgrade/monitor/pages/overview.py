@@ -1,6 +1,6 @@
 """The overview: whether the scores are current and published, and every cell's share."""
 
-from fastapi import APIRouter, BackgroundTasks, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from physgrade.errors import SetupError
@@ -9,7 +9,6 @@ from physgrade.monitor.filtering import fitting
 from physgrade.monitor.grid import SHADE_EDGES, Measure, grid_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
-from physgrade.monitor.warm import warm
 from physgrade.store.findings import ALL_IS_WELL, Finding, findings_of
 from physgrade.store.service import ServiceRecord
 
@@ -17,10 +16,9 @@ router = APIRouter()
 
 
 @router.get("/")
-def overview(site: ThisSite, afterwards: BackgroundTasks, q: str = "", share: Measure = "severe") -> Response:
+def overview(site: ThisSite, q: str = "", share: Measure = "severe") -> Response:
     if (status := site.status()) is None:
         return render("first_run.html", site=site, service=ServiceRecord.read(site.out))
-    afterwards.add_task(warm, site)
     findings, rows = findings_of(status), {}
     try:
         rows = site.catalog(status.run).cells
