@@ -4,7 +4,7 @@ python -m benchmarks.error_rates [--trials 1000] [--seed 0]
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -71,6 +71,11 @@ def draw(design, shifts, trials, seed):
         ]
 
 
+def _all_or_nothing(side, rng):
+    """With the same expected flagged share, but each clip wholly flagged or not at all: the differences are skewed."""
+    return replace(side, flagged=(rng.random(len(side.flagged)) < side.flagged).astype(float))
+
+
 def false_alarms(design, trials, seed=0):
     """The share of tables with a false finding, where nothing truly differs."""
 
@@ -78,7 +83,7 @@ def false_alarms(design, trials, seed=0):
         judgements, _ = judge([(contrast, SEVERITY_ROW) for contrast in contrasts], measures)
         return any(judgement.conclusion != "inconclusive" for judgement in judgements)
 
-    found = []
+    found, rng = [], np.random.default_rng(seed)
     for baseline, *methods in draw(design, [0] * (1 + TABLE_ROWS), trials, seed):
         contrasts = [Contrast(method, baseline) for method in methods]
         found.append(
@@ -86,6 +91,7 @@ def false_alarms(design, trials, seed=0):
                 "compare": concludes(contrasts, HEADLINE_MEASURES),
                 "one method": concludes(contrasts[:1], HEADLINE_MEASURES),
                 "detail": concludes(contrasts, ["levels"]),
+                "all or nothing": concludes([Contrast(_all_or_nothing(methods[0], rng), baseline)], HEADLINE_MEASURES),
                 "regression": any(worsenings(contrasts)),
                 "one cell's regression": any(worsenings(contrasts[:1])),
             }

@@ -16,7 +16,8 @@ def find_regressions(results: Results, earlier: RunRecord) -> Results:
 
     record = results.record
     try:
-        found, warnings = new_regressions(results.out, earlier, record), []
+        found, unchecked = new_regressions(results.out, earlier, record)
+        warnings = [f"{sentence} A regression there would go unseen." for sentence in unchecked]
     except PhysgradeError as error:
         found, warnings = [], [f"The new scores could not be checked for regressions. {error}"]
     update = {"regressions": found + still_standing(earlier, record), "warnings": record.warnings + warnings}

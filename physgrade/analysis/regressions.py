@@ -1,5 +1,7 @@
 """Finding the cells whose clips got significantly worse when their raw files changed."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
@@ -7,9 +9,11 @@ import numpy as np
 from physgrade.analysis.cells import Cells
 from physgrade.analysis.compare.pairs import Pairs, pair
 from physgrade.analysis.compare.sides import SEVERITY_ROW, Contrast
+from physgrade.analysis.gates import not_compared
 from physgrade.analysis.statistics import ALPHA, holm
 from physgrade.analysis.stored import cells_of
-from physgrade.analysis.uploads import with_new_clips
+from physgrade.analysis.uploads import start_of_any_decline, with_new_clips
+from physgrade.errors import SetupError
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import RunRecord
 from physgrade.store.regressions import Regression, WorsenedClip, WorsenedMeasure, Worsening
@@ -17,34 +21,57 @@ from physgrade.store.regressions import Regression, WorsenedClip, WorsenedMeasur
 _MOST_CLIPS = 3
 
 
-def new_regressions(out: OutputFolder, earlier: RunRecord, run: RunRecord) -> list[Regression]:
-    """From the stored scores of two runs."""
+@dataclass(frozen=True)
+class Upload:
+    """A cell's new clips against old ones, both by the old thresholds, cuts and band, so that those cannot count."""
+
+    cell: str
+    pairs: Pairs
+    since: int | None = None  # the run with the old clips, if they are older than the cell's last ones
+
+
+def new_regressions(out: OutputFolder, earlier: RunRecord, run: RunRecord) -> tuple[list[Regression], list[str]]:
+    """From the stored scores. Also gives a sentence for each changed cell that could not be checked."""
+
+    def against(old: RunRecord, names: list[str], since: int | None = None) -> list[Upload]:
+        return uploads_of(names, cells_of(out, old, [cell for cell in old.cells if cell.cell in names]), new, since)
+
     if not (changed := with_new_clips(earlier, run)):
-        return []
-    old, new = (cells_of(out, side, [cell for cell in side.cells if cell.cell in changed]) for side in (earlier, run))
-    return regressions_of(changed, old, new, run.id)
+        return [], []
+    new = cells_of(out, run, [cell for cell in run.cells if cell.cell in changed])
+    latest, gradual = against(earlier, changed), []
+    for start, names in start_of_any_decline(out, earlier, changed):
+        with suppress(SetupError):  # The lost tables of an old run must not stop the check against the last one.
+            gradual += against(start, names, start.id)
+    return regressions_of(latest + gradual, run.id), unchecked_of(latest)
 
 
-def regressions_of(names: list[str], old: Cells, new: Cells, run: int) -> list[Regression]:
-    """Both sides are judged by the old thresholds, cuts and band, so that a change of those is no regression.
-
-    The surest come first.
-    """
-    pairs = {name: pair(new[name], cell) for name in names if (cell := old[name]) and cell.thresholds}
-    found = worsenings([cell.contrast for cell in pairs.values()])
-    regressions = [
-        Regression(
-            cell=name,
-            run=run,
-            n_pairs=cell.contrast.n_pairs(),
-            measures=measures,
-            worst_clips=_worst(cell),
-            reader_changed=cell.readers_differ,
-        )
-        for (name, cell), measures in zip(pairs.items(), found, strict=True)
-        if measures
+def uploads_of(names: list[str], old: Cells, new: Cells, since: int | None = None) -> list[Upload]:
+    return [
+        Upload(name, pair(new[name], cell if (cell := old[name]) and cell.thresholds else None), since)
+        for name in names
     ]
-    return sorted(regressions, key=lambda regression: min(found.p_holm for found in regression.measures))
+
+
+def unchecked_of(uploads: list[Upload]) -> list[str]:
+    return [text for upload in uploads for text in not_compared(upload.pairs, "those that it had before")]
+
+
+def regressions_of(uploads: list[Upload], run: int) -> list[Regression]:
+    """A cell has at most one, from the first of its uploads that is worse. The surest come first."""
+    found: dict[str, Regression] = {}
+    for upload, measures in zip(uploads, worsenings([upload.pairs.contrast for upload in uploads]), strict=True):
+        if measures and upload.cell not in found:
+            found[upload.cell] = Regression(
+                cell=upload.cell,
+                run=run,
+                since=upload.since,
+                n_pairs=upload.pairs.contrast.n_pairs(),
+                measures=measures,
+                worst_clips=_worst(upload.pairs),
+                reader_changed=upload.pairs.readers_differ,
+            )
+    return sorted(found.values(), key=lambda regression: min(worse.p_holm for worse in regression.measures))
 
 
 def worsenings(contrasts: list[Contrast]) -> list[list[Worsening]]:

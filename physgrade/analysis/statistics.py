@@ -69,8 +69,14 @@ class Difference:
     def paired(cls, differences: Sample) -> Self:
         """The sign test. For counts, the interval is Bonett and Price's."""
         centre, variance, _ = differences.padded(lowest=-1)
-        p_value = sign_test(differences.sums.astype(np.int64)) if differences.is_count else flip_test(differences.sums)
-        return cls(differences.mean, p_value, centre, math.sqrt(variance), differences.freedom)
+        error, freedom = math.sqrt(variance), differences.freedom
+        if differences.is_count:
+            p_value = sign_test(differences.sums.astype(np.int64))
+        else:
+            # Flipping signs takes the differences as symmetric. A method that is a little cleaner on most clips and
+            # wrecks a few is not, and a small sample may show no wreck. The padding stands in for those.
+            p_value = max(flip_test(differences.sums), _two_sided_p(centre / error, freedom))
+        return cls(differences.mean, p_value, centre, error, freedom)
 
     @classmethod
     def unpaired(cls, ours: Sample, theirs: Sample) -> Self:
@@ -79,7 +85,7 @@ class Difference:
         value, centre = ours.mean - theirs.mean, our_mean - their_mean
         error, freedom = math.sqrt(our_variance + their_variance), min(ours.freedom, theirs.freedom)
         # The padding alone must never make a difference, as it would between 0 of 2 and 0 of 200.
-        p_value = 2 * float(stdtr(freedom, -min(abs(centre), abs(value)) / error)) if centre * value > 0 else 1.0
+        p_value = _two_sided_p(min(abs(centre), abs(value)) / error, freedom) if centre * value > 0 else 1.0
         return cls(value, p_value, centre, error, freedom)
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
@@ -145,6 +151,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def holm_level(adjusted: Sequence[float]) -> float:
     """The level at which Holm's procedure stopped. Exactly its significant tests have a raw p below it."""
     return ALPHA / max(sum(p >= ALPHA for p in adjusted), 1)
+
+
+def fewest_clusters(alpha: float) -> int:
+    """With fewer, a paired test cannot give a p below `alpha`, even if all of them differ the same way."""
+    return math.floor(-math.log2(alpha)) + 2
+
+
+def _two_sided_p(errors: float, freedom: float) -> float:
+    return 2 * float(stdtr(freedom, -abs(errors)))
 
 
 def _quantile(alpha: float, freedom: float = math.inf) -> float:

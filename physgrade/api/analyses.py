@@ -28,7 +28,7 @@ def compare(out: AnyPath = "scores", *, baseline: str = BASELINE_METHOD, cells: 
     Example:
         >>> comparison = physgrade.compare("scores")
         >>> [(entry.name, entry.conclusion) for entry in comparison.groups[0].entries]
-        >>> comparison.found_worse  # what --fail-on-worse asks
+        >>> comparison.found_worse, comparison.unchecked  # what --fail-on-worse asks
         >>> comparison.plot("figure.pdf")
     """
     return compare_stored(OutputFolder(Path(out)), baseline, as_globs(cells))

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from physgrade.cli.flags import DEFAULT_OUT, Out
+from physgrade.cli.gate import exit_code
 from physgrade.cli.terminal import note, say, say_json
 from physgrade.scoring.names import BASELINE_METHOD
 
 if TYPE_CHECKING:
     from physgrade.analysis.compare.comparison import Comparison
 
-FOUND_WORSE = 3  # the exit code of --fail-on-worse
-
 Baseline = Annotated[str, Parameter(help="The method that the others are held against.")]
-Format = Literal["table", "json", "csv", "markdown", "latex"]
+Format = Literal["table", "json", "csv", "table-csv", "markdown", "latex"]
 
 
 def compare(
@@ -37,7 +36,7 @@ def compare(
     cells
         Only the cells that match this glob, or lie below this folder. Can be repeated.
     format
-        How to print it. Markdown and LaTeX are fit to paste into a paper.
+        How to print it. Markdown and LaTeX are fit to paste into a paper. csv has the details, and table-csv the table.
     plot
         Also draw it, in this .pdf, .svg or .png file.
     detail
@@ -47,7 +46,7 @@ def compare(
     left_out
         List the clips that are in no pair, and why. JSON always has them.
     fail_on_worse
-        Exit with 3 if any method is worse or mixed on any robot.
+        Exit with 3 if any method is worse or mixed on any robot, or else with 1 if a cell could not be checked.
     """
     from physgrade.analysis.compare.folder import compare_stored
     from physgrade.store.output import OutputFolder
@@ -59,7 +58,7 @@ def compare(
     _show(comparison, format, detail or by_axis, by_axis, left_out)
     if plot:
         note(f"The plot is in {plot}.")
-    return FOUND_WORSE if fail_on_worse and comparison.found_worse else 0
+    return exit_code(comparison.found_worse, comparison.unchecked) if fail_on_worse else 0
 
 
 def _show(comparison: "Comparison", format: Format, detail: bool, by_axis: bool, left_out: bool) -> None:
@@ -67,8 +66,10 @@ def _show(comparison: "Comparison", format: Format, detail: bool, by_axis: bool,
 
     if format == "json":
         say_json(compare_data.as_json(comparison))
-    elif format == "csv":
-        say(compare_data.left_out_csv(comparison) if left_out else compare_data.as_csv(comparison))
+    elif format in ("csv", "table-csv"):
+        has_details = comparison.methods and (format == "csv" or detail)
+        as_csv = compare_data.details_csv if has_details else compare_data.table_csv
+        say(compare_data.left_out_csv(comparison) if left_out else as_csv(comparison))
     elif left_out or (detail and comparison.methods):
         write = {"table": documents.plain, "markdown": documents.markdown, "latex": latex.fragment}[format]
         tables = compare_detail.for_a_paper if format == "latex" else compare_detail.tables_of

@@ -5,7 +5,16 @@ import io
 from dataclasses import fields
 from typing import Any
 
-from physgrade.analysis.compare.comparison import OMISSIONS, Comparison, Entry, Estimate, Group, Row, Tally
+from physgrade.analysis.compare.comparison import (
+    HEADLINE_MEASURES,
+    OMISSIONS,
+    Comparison,
+    Entry,
+    Estimate,
+    Group,
+    Row,
+    Tally,
+)
 from physgrade.analysis.compare.text import findings
 from physgrade.cli.compare_detail import left_out_of
 from physgrade.cli.documents import spreadsheet_text
@@ -30,6 +39,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "baseline": comparison.baseline,
         "signature": vars(comparison.signature) | {"text": comparison.signature.text},
         "notes": comparison.notes,
+        "unchecked": comparison.unchecked,
         "against": comparison.against,
         "findings": findings(comparison),
         "confidence": comparison.confidence,
@@ -39,8 +49,13 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def as_csv(comparison: Comparison) -> str:
-    """The details. With only the baseline there are none, and it is the table against real footage."""
+def table_csv(comparison: Comparison) -> str:
+    shared = {"against": comparison.against, "confidence": comparison.confidence} | _provenance(comparison)
+    rows = [_entry(group, entry) | shared for group in comparison.groups for entry in group.entries]
+    return _csv(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def details_csv(comparison: Comparison) -> str:
     rows = [
         _names(row)
         | {"axis": axis or "overall"}
@@ -51,7 +66,7 @@ def as_csv(comparison: Comparison) -> str:
         | _flat(dict.fromkeys(_flagged(row)) if axis else _flagged(row))
         for row in (*comparison.methods, *comparison.cells)
         for axis, tally in row.tallies.items()
-    ] or [_entry(group, entry) | _provenance(comparison) for group in comparison.groups for entry in group.entries]
+    ]
     return _csv(list(rows[0]), [list(row.values()) for row in rows])
 
 
@@ -83,10 +98,16 @@ def _flagged(row: Row) -> dict[str, Any]:
 
 
 def _entry(group: Group, entry: Entry) -> dict[str, Any]:
-    columns: dict[str, Any] = {"group": group.name, "method": entry.name, "n_clips": entry.n_clips}
-    for measure in ("flagged", "severe"):
-        columns |= _interval(measure, entry.share(measure))
-        columns |= _interval(f"{measure}_difference", entry.differences.get(measure))
+    columns: dict[str, Any] = {"group": group.name} | {
+        key: getattr(group, key) for key in ("embodiment", "view", "model")
+    }
+    columns |= {"method": entry.name} | {
+        key: getattr(entry, key) for key in ("role", "n_clips", "n_pairs", "n_episodes")
+    }
+    columns |= _interval("flagged", entry.flagged) | _interval("severe", entry.severe)
+    for measure in HEADLINE_MEASURES:
+        gap = entry.differences.get(measure)
+        columns |= _interval(f"{measure}_difference", gap) | {f"{measure}_p_holm": gap and gap.p_holm}
     return columns | {"conclusion": entry.conclusion, "caveats": "; ".join(group.caveats + entry.caveats)}
 
 

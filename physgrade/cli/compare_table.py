@@ -26,7 +26,8 @@ def as_latex(comparison: Comparison) -> str:
 
 
 def _table(comparison: Comparison, footnotes: Footnotes) -> tuple[Table, list[str]]:
-    measures = comparison.measures
+    # Beside both shares, a column for levels would fit neither a terminal nor a page. Its few intervals become notes.
+    measures = comparison.measures[:2]
     header = ["method", "clips"]
     for measure in measures:
         header += [f"{measure} %"] * (measure != "levels") + [text.difference_heading(measure, comparison)]
@@ -36,7 +37,10 @@ def _table(comparison: Comparison, footnotes: Footnotes) -> tuple[Table, list[st
         for measure in measures:
             numbers += [text.share_text(entry.share(measure))] * (measure != "levels")
             numbers.append(text.difference_text(entry.differences.get(measure)) if entry.conclusion else "")
-        return [entry.name, *numbers, f"{entry.conclusion or ''} {footnotes.marks(entry.caveats)}".strip()]
+        notes = list(entry.caveats)
+        if entry.rests_on_levels and "levels" not in measures:
+            notes.append(f"by levels, net worse % is {text.difference_text(entry.differences['levels'])}")
+        return [entry.name, *numbers, f"{entry.conclusion or ''} {footnotes.marks(notes)}".strip()]
 
     rows = []
     for group in comparison.groups:

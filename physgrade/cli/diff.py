@@ -1,10 +1,14 @@
 """`physgrade diff`"""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from physgrade.cli.compare import FOUND_WORSE
 from physgrade.cli.flags import DEFAULT_OUT, Json, Out
+from physgrade.cli.gate import exit_code
 from physgrade.cli.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from physgrade.analysis.diff.changes import Diff
 
 
 def diff(
@@ -25,23 +29,29 @@ def diff(
     later_run
         The run to hold it against.
     fail_on_worse
-        Exit with 3 if a cell's raw files changed and its clips got significantly worse.
+        Exit with 3 if a cell's raw files changed and its clips got significantly worse, or else with 1 if a cell could
+        not be checked.
     """
     from physgrade.analysis.diff.folder import diff_stored
-    from physgrade.cli.change_tables import cells_table, clips_table
-    from physgrade.cli.documents import Footnotes, plain
     from physgrade.store.output import OutputFolder
     from physgrade.versions import FORMAT_VERSION
-    from physgrade.wording import counted
 
     found = diff_stored(OutputFolder(out), *((None, run) if later_run is None else (run, later_run)))
-    code = FOUND_WORSE if fail_on_worse and found.regressions else 0
     if json:
         regressions = [regression.model_dump() for regression in found.regressions]
         say_json(
             {"format_version": FORMAT_VERSION, "n_moved": found.n_moved} | vars(found) | {"regressions": regressions}
         )
-        return code
+    else:
+        _show(found)
+    return exit_code(bool(found.regressions), found.unchecked) if fail_on_worse else 0
+
+
+def _show(found: "Diff") -> None:
+    from physgrade.cli.change_tables import cells_table, clips_table
+    from physgrade.cli.documents import Footnotes, plain
+    from physgrade.wording import counted
+
     say(found.headline)
     footnotes, notes = Footnotes(), list(found.notes)
     if kinds := Counter(cause.kind for cell in found.cells for cause in cell.causes):
@@ -54,4 +64,3 @@ def diff(
         say("\n" + plain(tables, [*footnotes.lines, *notes]))
     for regression in found.regressions:
         say("\n".join(["", *regression.lines]))
-    return code

@@ -143,6 +143,11 @@ class RunRecord(BaseModel):
         return f"{counts['scored']} scored, {counts['reused']} reused, {counts['failed']} failed{missing}"
 
     @property
+    def came_to_its_end(self) -> bool:
+        """Cells or the push may have failed in it."""
+        return self.outcome in ("completed", "failed") and not self.error
+
+    @property
     def failures(self) -> list[CellRecord]:
         return [cell for cell in self.cells if cell.selected and cell.state == "failed"]
 

@@ -46,6 +46,7 @@ class WorsenedClip(BaseModel):
 class Regression(BaseModel):
     cell: str
     run: int  # the run that found it
+    since: int | None = None  # for a decline over several uploads, the run whose clips it is held against
     n_pairs: int
     measures: list[Worsening]  # those that got significantly worse
     worst_clips: list[WorsenedClip]  # a few, the worst first
@@ -56,7 +57,8 @@ class Regression(BaseModel):
         """What happened, as a clause without the cell's name."""
         clauses = [found.text for found in self.measures]
         clauses += ["the pose reader changed too, which may be the cause"] if self.reader_changed else []
-        return f"over {counted(self.n_pairs, 'paired clip')}, {'; '.join(clauses)}"
+        since = f"in steps since run {self.since}, " if self.since else ""
+        return f"{since}over {counted(self.n_pairs, 'paired clip')}, {'; '.join(clauses)}"
 
     @property
     def lines(self) -> list[str]:

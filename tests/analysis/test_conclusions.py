@@ -1,5 +1,6 @@
 """The table of `compare`: robots apart, real footage beside them, and no conclusion that misleads."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -13,6 +14,7 @@ from physgrade.analysis.compare.episodes import episodes_of
 from physgrade.analysis.compare.folder import compare_stored
 from physgrade.analysis.compare.plot import draw
 from physgrade.cli import app
+from physgrade.cli.compare_table import as_plain
 from physgrade.store.output import OutputFolder
 from tests.analysis.folders import at_levels, scored, write_cells
 from tests.trees import DENSE, SETUP, SVG1, clip, run_flow, write_folder
@@ -147,6 +149,28 @@ def test_the_gate_stops_what_is_worse_or_mixed(folder, cells, code, capsys):
     assert app(command) == 0
 
 
+def test_the_gate_does_not_pass_a_cell_that_is_gone(folder):
+    assert compare_stored(folder, cells=["cleaner"]).unchecked == []
+    (reason,) = compare_stored(folder, cells=["[cg][lo][en]*"]).unchecked
+    assert reason == f"gone/{SETUP} has only old scores: it is no longer in the source."
+
+
+def test_levels_do_not_widen_the_table(comparison):
+    lines = as_plain(comparison).splitlines()
+    interval = text.difference_text(entry_of(comparison, "cleaner").differences["levels"])
+    assert "net worse" not in lines[0]
+    assert any(line.endswith(f"by levels, net worse % is {interval}") for line in lines)
+
+
+def test_the_table_as_csv_has_every_entry(folder, comparison, capsys):
+    assert app(["compare", "--out", str(folder.root), "--format", "table-csv"]) == 0
+    rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
+    assert [row["method"] for row in rows] == [entry.name for entry in comparison.entries]
+    (rough,) = (row for row in rows if row["method"] == "rough")
+    shown = [rough[key] for key in ("embodiment", "flagged", "flagged_difference", "levels_difference", "conclusion")]
+    assert shown == ["humanoid", "0.625", "0.375", "0.0", "worse"]
+
+
 def test_the_plot_draws_the_intervals_and_real_footage(comparison):
     shares, differences, *_ = draw(comparison).subfigs[0].axes
     assert [label.get_text().split()[0] for label in shares.get_yticklabels()] == ["dense", "own_cuts", "rough"]
@@ -188,6 +212,7 @@ def test_five_samples_each_of_two_episodes_are_two_pieces_of_evidence(tmp_path):
     svg1 = entry_of(found, "svg1")
     assert (svg1.n_episodes, svg1.conclusion) == (2, "inconclusive")
     assert "samples of one episode" in " ".join(svg1.caveats)
+    assert text.findings(found)[0].endswith("With 2 episodes no difference can be significant: that takes at least 7.")
 
 
 def test_splits_are_pooled_and_models_and_views_are_not(tmp_path):

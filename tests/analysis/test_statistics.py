@@ -7,7 +7,16 @@ from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 
 from benchmarks.error_rates import Design, coverage, false_alarms, power
-from physgrade.analysis.statistics import Difference, Sample, flip_test, holm, holm_level, share_interval, sign_test
+from physgrade.analysis.statistics import (
+    Difference,
+    Sample,
+    fewest_clusters,
+    flip_test,
+    holm,
+    holm_level,
+    share_interval,
+    sign_test,
+)
 
 
 def signs(worse, better, tied):
@@ -94,6 +103,18 @@ def test_an_interval_leaves_out_zero_exactly_where_the_test_is_significant(value
         low, high = difference.interval(alpha)
         assert -1 <= low <= difference.value <= high <= 1
         assert (low > 0 or high < 0) == (difference.p_value < alpha)
+
+
+def test_a_slightly_lower_flagged_share_in_a_few_clips_proves_nothing():
+    """One clip in thirty that is wholly flagged would undo it, and thirty clips often miss such a one."""
+    assert Difference.paired(sample([-0.02] * 30, is_count=False)).p_value > 0.05
+    assert Difference.paired(sample([-0.02] * 300, is_count=False)).p_value < 0.001
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.05 / 3, 2**-6, 0.002])
+def test_the_fewest_episodes_that_can_be_significant(alpha):
+    fewest = fewest_clusters(alpha)
+    assert sign_test(signs(fewest, 0, 0)) < alpha <= sign_test(signs(fewest - 1, 0, 0)) + 1e-12
 
 
 def test_holm_steps_down_and_keeps_the_order():

@@ -23,7 +23,7 @@ from physgrade.store.catalog import catalog_of
 from physgrade.store.output import OutputFolder
 from physgrade.tasks.request import Request
 from tests.analysis.folders import at_levels, write_cells
-from tests.trees import DENSE, PISA, SVG1, run_flow
+from tests.trees import DENSE, PISA, SVG1, clip, run_flow
 
 STRICT = "[rigidity]\nedges = [0.1, 0.2, 0.3, 0.4]"
 
@@ -92,6 +92,38 @@ def test_the_gate_of_diff(nights, runs, cells, capsys):
     assert [found["cell"] for found in json.loads(capsys.readouterr().out)["regressions"]] == cells
     assert app(command) == 0
     assert capsys.readouterr().out.count("got worse") == len(cells)
+
+
+def test_small_steps_add_up_to_one_regression(tmp_path):
+    source, out = tmp_path / "source", OutputFolder(tmp_path / "scores")
+    for n_broken in (0, 4, 9, 10):
+        write_cells(source, {DENSE: at_levels(*[5] * n_broken, *[1] * (12 - n_broken))})
+        run_flow(source, out.root)
+    assert [standing(out, run) for run in (2, 3, 4)] == [{}, {DENSE: 3}, {}]
+    (found,) = history.read_run(out, 3).regressions
+    assert found.text.startswith("in steps since run 1, over 12 paired clips, the severe share went from 0.0% to 75.0%")
+
+
+def test_neither_gate_passes_what_it_could_not_check(tmp_path, capsys):
+    def gate(*command):
+        return app([*command, "--out", str(out), "--fail-on-worse"]), capsys.readouterr().err
+
+    source, out, emptied = tmp_path / "source", tmp_path / "scores", SVG1.replace("svg1", "emptied")
+    write_cells(source, dict.fromkeys((DENSE, SVG1, PISA, emptied), at_levels(*[1] * 12)))
+    run_flow(source, out)
+    assert (gate("compare")[0], gate("diff")[0]) == (0, 0)
+
+    renamed = [clip(rigidity=50.0, video=f"{PISA}/other_{number}.mp4") for number in range(12)]
+    write_cells(source, {PISA: renamed, emptied: at_levels(1, *[0] * 11)})
+    assert sum("would go unseen" in warning for warning in run_flow(source, out, replace=True).warnings) == 2
+    next((source / SVG1).rglob("results.jsonl")).write_text("{")
+    run_flow(source, out)
+
+    reasons = {"svg1": f"{SVG1} has only old scores", "pisa": f"No clip of {PISA} pairs", "emptied": "are unscored"}
+    for method, reason in reasons.items():
+        for code, message in (gate("compare", "--cells", method), gate("diff")):
+            assert (code, reason in message) == (1, True)
+    assert gate("compare", "--cells", "dense")[0] == 0
 
 
 def test_a_run_that_stopped_after_writing_hides_nothing(tmp_path):

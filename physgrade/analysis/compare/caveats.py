@@ -12,6 +12,10 @@ from physgrade.analysis.compare.pairs import Pairs
 from physgrade.wording import counted, listed
 
 TOO_SMOOTH = "more clips are too smooth than the baseline's: they may be frozen, which is clean on every axis"
+_RATE_IS_UNKNOWN = (
+    "the frame rate is unknown: jerk compares only if both sides and the real footage share one. "
+    "The thresholds file can state it, as records.fps"
+)
 _REAL_IS_GONE = "the real footage is no longer in the store; `physgrade score --force` restores it"
 _NAMES: dict[Measure, str] = {
     "flagged": "flagged segments",
@@ -41,9 +45,7 @@ def of_cell(pairs: Pairs) -> list[str]:
         "the frame rates differ: jerk is left out of those pairs, and the other axes may be affected": (
             pairs.rates_differ
         ),
-        "the frame rate is unknown: jerk compares only if both sides and the real footage share one": (
-            pairs.rate_is_unknown
-        ),
+        _RATE_IS_UNKNOWN: pairs.rate_is_unknown,
         "in some pairs the two clips were measured on different numbers of frames": pairs.lengths_differ,
         "its clips and the baseline's were not measured alike (see reader_id)": pairs.readers_differ,
         "the pairing is ambiguous for some clips, which are left out: a cell has their episode more than once": any(

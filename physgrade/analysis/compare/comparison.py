@@ -118,6 +118,12 @@ class Entry:
     def share(self, measure: Measure) -> Estimate | None:
         return {"flagged": self.flagged, "severe": self.severe}.get(measure)
 
+    @property
+    def rests_on_levels(self) -> bool:
+        """Whether levels show a difference that neither share shows."""
+        shown = {gap.direction for measure, gap in self.differences.items() if measure != "levels"}
+        return "levels" in self.differences and self.differences["levels"].direction not in {"inconclusive", *shown}
+
 
 @dataclass(frozen=True)
 class Group:
@@ -141,13 +147,15 @@ class Signature:
     inputs: str  # a hash of the compared cells' raw files
     thresholds: list[str]
     rules: list[int]
+    version: str  # of the physgrade that compared them, since the statistics can change where the scores do not
 
     @property
     def text(self) -> str:
         source = f"{self.source} at commit {', '.join(self.source_commits) or 'unknown'}"
         return (
             f"physgrade rules {', '.join(map(str, self.rules))}; thresholds {', '.join(self.thresholds)}; "
-            f"source {source if self.source else 'a folder (no commit)'}; inputs {self.inputs}"
+            f"source {source if self.source else 'a folder (no commit)'}; inputs {self.inputs}; "
+            f"compared by version {self.version}"
         )
 
 
@@ -160,6 +168,7 @@ class Comparison:
     cells: list[Row]
     signature: Signature
     notes: list[str]  # about the comparison as a whole, such as a run in progress
+    unchecked: list[str]  # why a comparison that finds nothing worse is no all-clear, such as a failed or stale cell
 
     @property
     def is_against_real(self) -> bool:
@@ -189,11 +198,7 @@ class Comparison:
     def measures(self) -> list[Measure]:
         """Those to show: each share that is measured, and levels where a conclusion rests on them alone."""
         shares: list[Measure] = ["flagged", "severe"] if any(entry.flagged for entry in self.entries) else ["severe"]
-        for gaps in (entry.differences for entry in self.entries if "levels" in entry.differences):
-            shown = {gap.direction for measure, gap in gaps.items() if measure != "levels"}
-            if gaps["levels"].direction not in {"inconclusive", *shown}:
-                return [*shares, "levels"]
-        return shares
+        return [*shares, "levels"] if any(entry.rests_on_levels for entry in self.entries) else shares
 
     def plot(self, file: str | Path) -> None:
         """Draws the groups into a file whose name ends in .pdf, .svg or .png."""

@@ -2,18 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from physgrade import wording
+from physgrade.analysis import gates
 from physgrade.analysis.cells import ScoredCell
 from physgrade.analysis.compare.choice import Choice
-from physgrade.analysis.compare.comparison import Comparison, Signature
+from physgrade.analysis.compare.comparison import Comparison, Group, Signature
 from physgrade.analysis.compare.groups import groups_of
 from physgrade.analysis.compare.rows import rows_of
 from physgrade.analysis.stored import current_cells
-from physgrade.scoring.names import BASELINE_METHOD
+from physgrade.scoring.names import BASELINE_METHOD, matches
 from physgrade.store.output import OutputFolder
 from physgrade.store.records import RunRecord
 from physgrade.store.settings import name_on_hub
+from physgrade.store.status import Status
 
 
 def compare_stored(
@@ -28,7 +31,26 @@ def compare_stored(
     if missing:
         notes.append(f"Left out as missing from the source: {wording.counted(len(missing), 'cell')}.")
     methods, cell_rows = rows_of(choice) if with_details else ([], [])
-    return Comparison(baseline, *groups_of(choice), methods, cell_rows, _signature(compared, status.run), notes)
+    groups, confidence = groups_of(choice)
+    signature, unchecked = _signature(compared, status.run), _unchecked(choice, groups, status)
+    return Comparison(baseline, groups, confidence, methods, cell_rows, signature, notes, unchecked)
+
+
+def _unchecked(choice: Choice, groups: list[Group], status: Status) -> list[str]:
+    """Missing cells are in no choice, so the globs are asked again."""
+    compared, globs = {*choice.baseline_cells, *choice.pairs}, choice.globs
+    records = [
+        record
+        for record in status.cells
+        if record.cell in compared or (record.state == "missing" and (not globs or matches(record.cell, globs)))
+    ]
+    found = gates.without_current_scores(status.run, records)
+    for pairs in choice.pairs.values():
+        found += gates.not_compared(pairs, f"those of {choice.baseline}")
+    if not choice.pairs:
+        alone = (group for group in groups if not any(entry.differences for entry in group.entries))
+        found += [f"{group.name or choice.baseline} has no real footage to be held against." for group in alone]
+    return found
 
 
 def _signature(cells: list[ScoredCell], run: RunRecord) -> Signature:
@@ -46,4 +68,5 @@ def _signature(cells: list[ScoredCell], run: RunRecord) -> Signature:
         hashlib.sha256(inputs.encode()).hexdigest()[:12],
         sorted({cell.signature["thresholds"] for cell in cells}),
         sorted({cell.signature["rules"] for cell in cells}),
+        version("physgrade"),
     )

@@ -3,6 +3,8 @@
 import math
 
 from physgrade.analysis.compare.comparison import Comparison, Estimate, Group, Measure
+from physgrade.analysis.statistics import fewest_clusters
+from physgrade.wording import counted
 
 DETAIL_EXPLANATION = (
     "Each clip is held against the baseline's clip of the same episode, on the axes measured in both and with jerk "
@@ -12,7 +14,7 @@ DETAIL_EXPLANATION = (
     "Inconclusive means too little evidence; it does not mean that the methods are equal."
 )
 _MEANINGS: dict[Measure, str] = {
-    "flagged": "Flagged is the share of segments beyond the cuts for real motion.",
+    "flagged": "Flagged is the mean share of a clip's segments above a cut that is calibrated on real footage.",
     "severe": "Severe is the share of clips at level 4 or 5.",
     "levels": "Net worse is the share of pairs at a higher level, less that at a lower one.",
 }
@@ -22,7 +24,9 @@ def explanation(comparison: Comparison) -> str:
     pairing = "unpaired" if comparison.is_against_real else "paired by episode"
     # Rounded down, so that it is never 100%.
     confidence = f"{math.floor(1e4 * comparison.confidence + 1e-6) / 100:g}%"
-    adjusted = "" if confidence == "95%" else ", to allow for their number"
+    tested = [measure for entry in comparison.entries for measure in entry.differences]
+    hidden = ", those on levels included" if set(tested) - set(comparison.measures) else ""
+    adjusted = f" (Holm's adjustment for {len(tested)} tests{hidden})" if len(tested) > 1 else ""
     return (
         f"{' '.join(_MEANINGS[measure] for measure in comparison.measures)} Shares have 95% intervals. Differences "
         f"from {comparison.against} are in points and {pairing}, with {confidence} intervals{adjusted}. "
@@ -38,7 +42,14 @@ def findings(comparison: Comparison) -> list[str]:
         lacking = "no other method and no real footage" if comparison.is_against_real else "no pair of clips"
         return [f"Nothing could be compared: there is {lacking}."]
     subject = comparison.baseline if comparison.is_against_real else "any method"
-    return [f"There is too little evidence that {subject} differs from {comparison.against}."]
+    sentence = f"There is too little evidence that {subject} differs from {comparison.against}."
+    most, needed = (
+        max(entry.n_episodes or 0 for entry in comparison.entries),
+        fewest_clusters(1 - comparison.confidence),
+    )
+    if 0 < most < needed:
+        sentence += f" With {counted(most, 'episode')} no difference can be significant: that takes at least {needed}."
+    return [sentence]
 
 
 def difference_heading(measure: Measure, comparison: Comparison) -> str:

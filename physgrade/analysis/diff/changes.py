@@ -55,6 +55,7 @@ class Diff:
     cells: list[CellChange]  # those with the most moved clips first
     notes: list[str]
     regressions: list[Regression] = field(default_factory=list)  # cells that got worse with new raw files
+    unchecked: list[str] = field(default_factory=list)  # why no regression is no all-clear, such as a failed cell
 
     @property
     def n_moved(self) -> int:

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from physgrade.analysis.diff.changes import Diff
 from physgrade.analysis.diff.moves import diff
-from physgrade.analysis.regressions import regressions_of
+from physgrade.analysis.gates import without_current_scores
+from physgrade.analysis.regressions import regressions_of, unchecked_of, uploads_of
 from physgrade.analysis.stored import cells_of
 from physgrade.analysis.uploads import with_new_clips
 from physgrade.errors import SetupError
@@ -21,16 +22,20 @@ def diff_stored(out: OutputFolder, old_id: int | None = None, new_id: int | None
     else:
         new = history.latest_run(out) if new_id is None else _required(out, new_id)
         old = _before(out, new) if old_id is None else _required(out, old_id)
+    # A run in which a cell failed changes no score, so it may be later than the last two that differ.
+    last = history.latest_run(out) if new_id is None else new
+    unchecked = without_current_scores(last, (cell for cell in last.cells if cell.selected))
     if old is None:
-        return Diff(None, new.id, [], _notes(new))
+        return Diff(None, new.id, [], _notes(last), [], unchecked)
     before, after = _signatures(old), _signatures(new)
     changed = {cell for cell in before | after if before.get(cell) != after.get(cell)}
     sides = [
         cells_of(out, run, records) if (records := [c for c in run.cells if c.scores and c.cell in changed]) else {}
         for run in (old, new)
     ]
-    regressions = regressions_of(with_new_clips(old, new), sides[0], sides[1], new.id)
-    return Diff(old.id, new.id, diff(*sides), _notes(new), regressions)
+    uploads = uploads_of(with_new_clips(old, new), sides[0], sides[1])
+    regressions = regressions_of(uploads, new.id)
+    return Diff(old.id, new.id, diff(*sides), _notes(last), regressions, unchecked + unchecked_of(uploads))
 
 
 def _signatures(run: RunRecord) -> dict[str, Signature]:
