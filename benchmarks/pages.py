@@ -88,9 +88,9 @@ def main() -> None:
                 client.get("/static/icon.svg")
                 process = psutil.Process(server.pid)
                 rows.append(["start, to the first answer", *(f"{ms:.0f}" for ms in since_start(process)), "", ""])
-                while process.cpu_percent(0.2) > 5:
+                while process.cpu_percent(1) > 3:
                     pass
-                rows.append(["start, to all worked out", *(f"{ms:.0f}" for ms in since_start(process)), "", ""])
+                rows.append(["start, to all worked out", "", f"{since_start(process)[1]:.0f}", "", ""])
                 for name, path in pages_of(out, cell, clip["video"]).items():
                     rows.append(row(name, [time_page(client, process, path) for _ in turns]))
         finally:

@@ -51,7 +51,8 @@ def find_runs(request: Request, start: Start) -> Found:
     out, setup = OutputFolder(request.out), request.read_setup()
     if not has_read_a_source(out):
         setup.remember(out)  # A first run that meets an outage can then be repeated as it was asked for.
-    save_stage(out, start.record.model_copy(update={"source": setup.settings.source}), "listing the source")
+    asked_for = {"source": setup.settings.source, "selection": request.cells}
+    save_stage(out, start.record.model_copy(update=asked_for), "listing the source")
     found = survey(request, setup, start)
     if n_unread := len(found.unread):
         save_stage(out, found.record, f"reading {counted(n_unread, 'folder')} of raw files", n_unread)

@@ -14,12 +14,12 @@ from physgrade.errors import TransientError
 from physgrade.monitor.briefs import recent_days
 from physgrade.monitor.filtering import fitting
 from physgrade.store.history import latest_run
-from physgrade.store.output import OutputFolder
+from physgrade.store.output import OutputFolder, scored_path
 from physgrade.store.records import Push, now
 from physgrade.store.regressions import Regression
 from physgrade.store.service import ServiceRecord, service_lock
 from tests.monitor.folders import SPIKY, SPIKY_PAGE, add_run, cut_short, steady, text_of
-from tests.trees import DENSE, PISA, SVG1, run_flow, write_folder
+from tests.trees import DENSE, PISA, SVG1, at_stage, run_flow, write_folder
 
 
 def headline(response):
@@ -149,6 +149,16 @@ def test_a_retry_under_way_has_no_button_and_a_second_press_promises_no_other_ru
         assert "The run was requested" not in text_of(page)
         assert [cell for cell, (kind, _) in squares(page).items() if kind == "is-scoring"] == [SVG1]
         assert "The run was requested" in text_of(visit(f"/retry?cell={PISA}", method="POST", retry=print))
+
+
+def test_a_run_on_some_cells_never_calls_the_others_being_scored(scored, visit):
+    def look():
+        assert [kind for kind, _ in squares(visit("/")).values()] == ["is-stale", "is-stale", "is-scoring"]
+
+    for cell in (DENSE, PISA, SVG1):
+        (scored / scored_path(cell)).unlink()
+    with at_stage("listing", look):
+        run_flow(None, scored, cells=[SVG1])
 
 
 def test_lost_and_unreliable_axes_are_marked_on_every_page(source, scored, visit):

@@ -28,7 +28,6 @@ LEFT_OUT_A_PAGE = 50
 _MOST_STEPS = 4
 
 router = APIRouter()
-_comparing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,13 @@ def compare(
 
 def comparison_of(out: OutputFolder, baseline: str, query: str, version: str, with_details: bool) -> Comparison:
     """`query` chooses cells as the overview's filter does. A page waits for the same work if it is under way."""
-    with _comparing:
-        return _kept_comparison(out, baseline, query, version, with_details)
+    with _lock_for(key := (out, baseline, query, version, with_details)):
+        return _kept_comparison(*key)
+
+
+@lru_cache(8)
+def _lock_for(_key: object) -> threading.Lock:
+    return threading.Lock()
 
 
 @lru_cache(8)
