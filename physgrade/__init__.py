@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from physgrade.api.analyses import calibrate, compare, diff, whatif
+    from physgrade.api.background import serve, ui
     from physgrade.api.forgetting import Forgotten, forget
     from physgrade.api.grading import grade
-    from physgrade.api.pipelines import RunResult, measure, score
+    from physgrade.api.lookups import Clip, show, status, thresholds
+    from physgrade.api.pipelines import RunResult, demo, measure, score
     from physgrade.api.robot import Robot
     from physgrade.api.tables import Scores, load
     from physgrade.errors import PhysgradeError
 
 __all__ = [
+    "Clip",
     "Forgotten",
     "PhysgradeError",
     "Robot",
@@ -23,20 +26,28 @@ __all__ = [
     "Scores",
     "calibrate",
     "compare",
+    "demo",
     "diff",
     "forget",
     "grade",
     "load",
     "measure",
     "score",
+    "serve",
+    "show",
+    "status",
+    "thresholds",
+    "ui",
     "whatif",
 ]
 
 _MODULES = {
     "api.analyses": ("calibrate", "compare", "diff", "whatif"),
+    "api.background": ("serve", "ui"),
     "api.forgetting": ("Forgotten", "forget"),
     "api.grading": ("grade",),
-    "api.pipelines": ("RunResult", "measure", "score"),
+    "api.lookups": ("Clip", "show", "status", "thresholds"),
+    "api.pipelines": ("RunResult", "demo", "measure", "score"),
     "api.robot": ("Robot",),
     "api.tables": ("Scores", "load"),
     "errors": ("PhysgradeError",),

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from physgrade.api.arguments import AnyPath, as_globs
@@ -138,6 +139,24 @@ def score(
         regressions={found.cell: found.text for found in record.regressions},
         warnings=record.warnings,
     )
+
+
+def demo(folder: AnyPath = "physgrade-demo", *, verbose: bool = False) -> RunResult:
+    """Makes a small synthetic sample and scores it, as `physgrade demo` does. It needs no network.
+
+    Args:
+        folder: The sample goes into its `synthetic`, and the scores into its `scores`.
+        verbose: Show Prefect's own logs.
+
+    Example:
+        >>> physgrade.demo()
+        >>> physgrade.load("physgrade-demo/scores").clips
+    """
+    from physgrade.sample.tree import write_sample
+
+    folder = Path(folder).expanduser().absolute()
+    write_sample(folder / "synthetic")
+    return score(folder / "synthetic", out=folder / "scores", force=True, verbose=verbose)
 
 
 def measure(

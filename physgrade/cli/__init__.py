@@ -42,8 +42,8 @@ for position, (name, summary) in enumerate(_COMMANDS.items()):
 
 
 def interrupt(number: int, frame: FrameType | None) -> None:
-    """Raises KeyboardInterrupt, but not within an import, where libraries swallow it or turn it into another error."""
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+    """Raises KeyboardInterrupt, but not within pydantic, which turns it into an error that Prefect then ignores."""
+    while frame and not frame.f_globals.get("__name__", "").startswith("pydantic"):
         frame = frame.f_back
     if frame is None:
         raise KeyboardInterrupt

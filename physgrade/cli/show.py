@@ -6,7 +6,6 @@ from cyclopts import Parameter
 
 from physgrade.cli.flags import DEFAULT_OUT, Out
 from physgrade.cli.terminal import note, say, table
-from physgrade.errors import SetupError
 from physgrade.wording import counted, without_codes
 
 if TYPE_CHECKING:
@@ -25,28 +24,18 @@ def show(
     cells: Annotated[list[str] | None, Parameter(help="Look only in the cells that match this glob.")] = None,
 ) -> None:
     """Read out one clip's score. If several clips have that name, list them."""
-    from physgrade.scoring.names import matches
-    from physgrade.store.clips import StoredCell, await_landing, find_clips
+    from physgrade.store.clips import await_landing, clips_called
     from physgrade.store.output import OutputFolder
     from physgrade.store.status import Status
 
     folder = OutputFolder(out)
     status = Status.of(folder)
-    records = {cell.cell: cell for cell in status.cells if not cells or matches(cell.cell, cells)}
-    search = find_clips([StoredCell(folder, name, cell.scores) for name, cell in records.items() if cell.scores], clip)
-    if skipped := [name for name, cell in records.items() if not cell.scores] + search.unreadable:
-        note(
-            f"Not searched, for lack of readable scores: {counted(len(skipped), 'cell')}, such as {skipped[0]}. "
-            "Run `physgrade score` to make them."
-        )
-    if not search.found:
-        where = "those cells of " if cells else ""
-        raise SetupError(f"No clip in {where}{folder.root} is called {clip}. Give its `video` path or its episode.")
-    if len(search.found) == 1:
-        stored, video = search.found[0]
-        _say_clip(await_landing(folder, status, stored.cell)[1] or stored, video, records[stored.cell])
+    found = clips_called(clip, folder, status, cells or (), note)
+    if len(found) == 1:
+        stored, video = found[0]
+        _say_clip(await_landing(folder, status, stored.cell)[1] or stored, video, status.cell(stored.cell))
     else:
-        _say_candidates(clip, search.found)
+        _say_candidates(clip, found)
 
 
 def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
@@ -55,14 +44,14 @@ def _say_candidates(name: str, found: "list[tuple[StoredCell, str]]") -> None:
     note(f"{len(found)} clips are called {name}. Give one of these paths, or narrow them down with --cells.")
 
 
-def _say_clip(stored: "StoredCell", video: str, record: "CellRecord") -> None:
+def _say_clip(stored: "StoredCell", video: str, record: "CellRecord | None") -> None:
     from physgrade.figures import level_text
     from physgrade.reading import frames_text, measured_axes
     from physgrade.store.status import explanation
 
     reading = stored.reading(video)
     say(f"{video}\n")
-    if record.stale:
+    if record and record.stale:
         say(f"These scores are stale: {without_codes(explanation(record))}\n")
     if reading is None:
         say(f"This clip is unscored: {without_codes(stored.why_unscored(video) or 'it has left the cell.')}")

@@ -1,7 +1,6 @@
 """`physgrade status`"""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from physgrade.cli.flags import DEFAULT_OUT, Json, Out
 from physgrade.cli.terminal import say, say_json
@@ -14,40 +13,15 @@ if TYPE_CHECKING:
 
 def status(*, out: Out = DEFAULT_OUT, json: Json = False) -> None:
     """Say whether the scores are current and published, and what needs attention."""
+    from physgrade.store.findings import status_as_json
     from physgrade.store.output import OutputFolder
     from physgrade.store.status import Status
 
     folder = OutputFolder(out)
     if json:
-        say_json(_as_json(Status.of(folder)))
+        say_json(status_as_json(Status.of(folder)))
     else:
         _say(Status.of(folder), folder)
-
-
-def _as_json(status: "Status") -> dict[str, Any]:
-    from physgrade.store.findings import findings_of
-
-    publication, unpublished = status.publication, set(status.unpublished)
-    run = status.run.model_dump(mode="json", exclude={"cells", "catalog"})
-    return {
-        "format_version": run.pop("format_version"),
-        "findings": [asdict(finding) for finding in findings_of(status)],
-        "run": run,
-        "publication": publication
-        and publication.model_dump(mode="json", include={"destination", "revision", "url", "pushed_at"}),
-        "thresholds_error": status.thresholds_error,
-        "service": status.service and status.service.model_dump(mode="json", exclude={"format_version"}),
-        "missed_run": status.missed_run,
-        "cells": [
-            cell.model_dump(mode="json", exclude={"scores"})
-            | {
-                "unpublished": cell.cell in unpublished,
-                "scored_at": cell.scores and cell.scores.scored_at,
-                "signature": cell.scores and dict(cell.scores.signature),
-            }
-            for cell in status.cells
-        ],
-    }
 
 
 def _say(status: "Status", out: "OutputFolder") -> None:

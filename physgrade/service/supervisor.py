@@ -50,7 +50,11 @@ def flow_process(
     ours, theirs = Pipe()
     verbose = verbose or "PREFECT_LOGGING_LEVEL" in os.environ
     argument = orjson.dumps([f"physgrade.flows.{name}:{name}", theirs.fileno(), verbose]).decode()
-    options = {"pass_fds": [theirs.fileno()], "env": _environment(), "stderr": None if verbose else subprocess.DEVNULL}
+    options = {
+        "pass_fds": [theirs.fileno()],
+        "env": child_environment(),
+        "stderr": None if verbose else subprocess.DEVNULL,
+    }
     with ours, theirs, child_process("physgrade.service.flow_process", argument, grace_s=0, **options) as child:
         theirs.close()
         yield run
@@ -82,7 +86,7 @@ def _follow(child: Connection, on_news: Callable[[News], None]) -> Any:
     )
 
 
-def _environment() -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     """A program that uses Prefect itself may have chosen its server in code."""
     environment = {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "true"} | dict(os.environ)
     if settings := sys.modules.get("prefect.settings"):

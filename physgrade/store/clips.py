@@ -1,6 +1,7 @@
 """Finding and reading single clips in an output folder. It loads neither numpy nor pyarrow, to start quickly."""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +12,14 @@ import orjson
 from physgrade.errors import SetupError, one_line
 from physgrade.public_text import WITHHELD
 from physgrade.reading import Reading
-from physgrade.scoring.names import dataset_path, episode_of, tidy
+from physgrade.scoring.names import dataset_path, episode_of, matches, tidy
 from physgrade.scoring.thresholds import Thresholds
 from physgrade.store.files import sha256
 from physgrade.store.output import OutputFolder, scored_path, summary_path
 from physgrade.store.records import StoredScores
 from physgrade.store.settings import stored_thresholds
 from physgrade.store.status import Status
+from physgrade.wording import counted
 
 # Every line of scored.jsonl begins with its video. Lines are long, so only that much is parsed in a search.
 _BEFORE_VIDEO, _AFTER_VIDEO = b'{"video":', b',"episode":'
@@ -109,6 +111,23 @@ def await_landing(out: OutputFolder, status: Status, name: str) -> tuple[Status,
 class Search:
     found: list[tuple[StoredCell, str]]  # each with its video
     unreadable: list[str]  # the cells that could not be searched
+
+
+def clips_called(
+    name: str, out: OutputFolder, status: Status, globs: Sequence[str], warn: Callable[[str], None]
+) -> list[tuple[StoredCell, str]]:
+    """Each with its video. It looks in the cells that match a glob, or in all, and raises if it finds none."""
+    cells = [cell for cell in status.cells if not globs or matches(cell.cell, globs)]
+    search = find_clips([StoredCell(out, cell.cell, cell.scores) for cell in cells if cell.scores], name)
+    if skipped := [cell.cell for cell in cells if not cell.scores] + search.unreadable:
+        warn(
+            f"Not searched, for lack of readable scores: {counted(len(skipped), 'cell')}, such as {skipped[0]}. "
+            "Run `physgrade score` to make them."
+        )
+    if not search.found:
+        where = "those cells of " if globs else ""
+        raise SetupError(f"No clip in {where}{out.root} is called {name}. Give its `video` path or its episode.")
+    return search.found
 
 
 def find_clips(cells: list[StoredCell], name: str) -> Search:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from physgrade.store.records import now
 from physgrade.store.status import Status, run_title, why_stale
@@ -32,6 +32,31 @@ def findings_of(status: Status) -> list[Finding]:
     """Never empty."""
     found = [*_of_the_run(status), *_of_failures(status), *_of_the_target(status), *_of_the_scores(status)]
     return found or [ALL_IS_WELL]
+
+
+def status_as_json(status: Status) -> dict[str, Any]:
+    """The findings, with the facts behind them."""
+    publication, unpublished = status.publication, set(status.unpublished)
+    run = status.run.model_dump(mode="json", exclude={"cells", "catalog"})
+    return {
+        "format_version": run.pop("format_version"),
+        "findings": [asdict(finding) for finding in findings_of(status)],
+        "run": run,
+        "publication": publication
+        and publication.model_dump(mode="json", include={"destination", "revision", "url", "pushed_at"}),
+        "thresholds_error": status.thresholds_error,
+        "service": status.service and status.service.model_dump(mode="json", exclude={"format_version"}),
+        "missed_run": status.missed_run,
+        "cells": [
+            cell.model_dump(mode="json", exclude={"scores"})
+            | {
+                "unpublished": cell.cell in unpublished,
+                "scored_at": cell.scores and cell.scores.scored_at,
+                "signature": cell.scores and dict(cell.scores.signature),
+            }
+            for cell in status.cells
+        ],
+    }
 
 
 def _of_the_run(status: Status) -> Iterator[Finding]:

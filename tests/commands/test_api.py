@@ -6,11 +6,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 
 import physgrade
+from physgrade.cli import app
+from physgrade.cli.show import show
+from physgrade.cli.status import status
 from tests.measure.robots import sway, write_robot
+from tests.served import wait_for_run
 from tests.trees import DENSE, METRIC, PISA, SVG1, clip, random_clips, rows_of, run_flow, visible_files
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
@@ -67,8 +72,32 @@ def test_a_bad_keyword_is_our_own_error(source, out, flags, message):
         physgrade.score(source, out=out, **flags)
 
 
-def test_every_name_has_a_docstring():
+def test_every_command_has_a_function_and_every_name_a_docstring():
+    assert {name for name in app if not name.startswith("-")} < set(physgrade.__all__)
     assert all(getattr(physgrade, name).__doc__ for name in physgrade.__all__)
+
+
+def test_status_and_show_say_what_the_commands_say(source, out, tmp_path, capsys):
+    (file := tmp_path / "t.toml").write_text(physgrade.thresholds(), "utf-8")
+    run_flow(source, out, thresholds=file)
+    file.write_text("[rigidity]\nedges = [1, 2, 3, 4]\n")
+    status(out=out, json=True)
+    assert physgrade.status(out) == json.loads(capsys.readouterr().out)
+
+    row = json.loads((out / SVG1 / "pred/scored.jsonl").read_text().splitlines()[0])
+    assert [found.cell for found in physgrade.show(row["episode"], out=out)] == [DENSE, PISA, SVG1]
+    [found] = physgrade.show(row["episode"], out=out, cells="svg1")
+    show(row["video"], out=out)
+    said = capsys.readouterr().out
+    assert found.row == row and found.text in said and f"stale: {found.stale}" in said
+
+
+def test_the_service_runs_for_as_long_as_its_block(source, out):
+    with pytest.raises(physgrade.PhysgradeError, match="is not a schedule"), physgrade.serve(source, cron="x", port=0):
+        pass
+    with physgrade.serve(source, out=out, cells=["dense", "svg1"], port=0, force=False, workers=1) as url:
+        assert wait_for_run(out).counts == {"scored": 2} and SVG1.split("/")[0] in httpx.get(url).text
+    assert not physgrade.status(out)["service"]["is_running"]
 
 
 def test_the_events_table_has_every_violation(source, out):

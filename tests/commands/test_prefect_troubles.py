@@ -6,10 +6,11 @@ import subprocess
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from importlib import import_module
+from typing import Annotated
 
 import pytest
 from prefect.client.schemas import filters
+from pydantic import BeforeValidator, TypeAdapter
 
 from physgrade.cli import interrupt
 from physgrade.store import history
@@ -70,16 +71,15 @@ def test_a_signal_ends_a_run_whose_download_hangs(started, hub, out, stop):
     assert history.latest_run(OutputFolder(out)).outcome == "interrupted" and not OutputFolder(out).is_busy()
 
 
-def test_a_signal_during_an_import_is_not_lost(tmp_path, monkeypatch):
-    (tmp_path / "swallows.py").write_text(
-        "import contextlib, signal\nwith contextlib.suppress(BaseException): signal.raise_signal(signal.SIGUSR1)"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
+def test_a_signal_that_arrives_within_pydantic_is_raised_outside_it():
+    survived = []
+    hook = BeforeValidator(lambda _: survived.append(signal.raise_signal(signal.SIGUSR1)))
     before = signal.signal(signal.SIGUSR1, interrupt)
     with pytest.raises(KeyboardInterrupt):
-        import_module("swallows")
+        TypeAdapter(Annotated[None, hook]).validate_python(None)
         wait_for(lambda: False, "the signal to come again", seconds=20)
     signal.signal(signal.SIGUSR1, before)
+    assert survived
 
 
 def test_the_run_after_a_kill_marks_the_dead_run_and_its_tasks_crashed(started, hub, out, prefect_client):
