@@ -81,7 +81,17 @@ def caveats(cell_row: Mapping[str, Any]) -> list[str]:
             are_known_to_differ(cell_row["reader_id"], cell_row["gt_reader_id"])
         ),
     }
+    if gap := cell_row.get("jerk_gap"):
+        unreliable.append(two_estimators(gap))
     return lost + unreliable + [text for text, holds in others.items() if holds] + _flagged_caveats(cell_row)
+
+
+def two_estimators(jerk_gap: float) -> str:
+    return (
+        f"even its smoothest generated clip has {jerk_gap:,.0f} times the jerk of the roughest real one. The likely "
+        "cause is two estimators, such as encoder logs for the real footage and a pose estimator for the generated "
+        "clips; jerk then measures the estimator's noise. If so, read the real videos with the same estimator"
+    )
 
 
 def _why_unreliable(axis: str, cell_row: Mapping[str, Any]) -> str:

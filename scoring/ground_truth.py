@@ -10,6 +10,8 @@ from physgrade.scoring.severity import Band
 from physgrade.scoring.table import Bools, ClipTable, Floats
 from physgrade.scoring.thresholds import Thresholds
 
+_FAR_ROUGHER = 3
+
 
 def commonest_rate(fps: Floats) -> float | None:
     """The lower one on a tie."""
@@ -28,6 +30,12 @@ def band_of(real: ClipTable, thresholds: Thresholds) -> Band:
 def median(ordered: Floats) -> float | None:
     count = len(ordered)
     return float(ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else None
+
+
+def jerk_gap(smoothest_generated: float, roughest_real: float) -> float | None:
+    """How many times as rough the generated clips are, if they are so far apart as to suggest two estimators."""
+    is_far = 0 < _FAR_ROUGHER * roughest_real < smoothest_generated
+    return round(smoothest_generated / roughest_real, 1) if is_far else None
 
 
 def marks_of(events: Events, traced: Bools, thresholds: Thresholds) -> Floats:

@@ -1,6 +1,7 @@
 """A cell's rollup: score_summary.json."""
 
 import hashlib
+import re
 from collections import Counter
 from itertools import compress
 from typing import Any
@@ -10,13 +11,16 @@ import numpy as np
 from physgrade.scoring.axes import AXIS_NAMES, JERK_ROW, LEVELS, SEGMENT_AXIS_NAMES
 from physgrade.scoring.cell import Scores
 from physgrade.scoring.flagged import mean_share
-from physgrade.scoring.ground_truth import commonest_rate, median
+from physgrade.scoring.ground_truth import commonest_rate, jerk_gap, median
 from physgrade.scoring.names import episode_of
 from physgrade.scoring.severity import counted_levels
 from physgrade.scoring.table import Ints
 from physgrade.versions import FORMAT_VERSION, RULES_VERSION
 
 Summary = dict[str, Any]
+
+# The readers that `measure` writes. They name the kind of poses, and not the estimator that gave them.
+_POSE_READER = re.compile(r"(q|keypoints) [0-9a-f]{8}")
 
 
 def summarise(scores: Scores, scored_lines: bytes) -> Summary:
@@ -46,6 +50,7 @@ def summarise(scores: Scores, scored_lines: bytes) -> Summary:
         "gt_control": _rollup(control, control) if control else None,
         "unreliable_axes": _unreliable_axes(control) if control else [],
         **_past_limit(control),
+        **_jerk_gap(scores),
         "lost_axes": _lost_axes(scores),
         "absent_axes": _absent_axes(scores),
         "signature": {
@@ -129,6 +134,16 @@ def _past_limit(control: Scores | None) -> Summary:
     [(joint, _)] = Counter(culprit["name"] for culprit in culprits).most_common(1)
     worst = max((culprit for culprit in culprits if culprit["name"] == joint), key=lambda culprit: abs(culprit["by"]))
     return {"gt_past_limit": {"name": joint, "by": worst["by"], "unit": worst["unit"]}}
+
+
+def _jerk_gap(scores: Scores) -> Summary:
+    if not scores.control or not _POSE_READER.fullmatch(scores.table.reader or ""):
+        return {}
+    generated, real = (
+        side.table.values[JERK_ROW, side.grades.levels[JERK_ROW] > 0] for side in (scores, scores.control)
+    )
+    gap = jerk_gap(float(generated.min()), float(real.max())) if generated.size and real.size else None
+    return {"jerk_gap": gap} if gap else {}
 
 
 def _lost_axes(scores: Scores) -> dict[str, str]:

@@ -11,10 +11,11 @@ from physgrade.kinematics.conventions import lesser_doubts
 from physgrade.kinematics.measured_cell import Outcome, Receipt
 from physgrade.kinematics.robot_file import RobotFile
 from physgrade.kinematics.rounded_sides import is_set_by_ticks
+from physgrade.scoring.ground_truth import jerk_gap
 from physgrade.scoring.names import BASELINE_METHOD, under_method
+from physgrade.wording import two_estimators
 
 _RESTING_SHARE = 0.05  # of a clip's frames
-_FAR_ROUGHER = 3
 
 
 def notes_on_clips(generated: Sequence[ClipSigns], real: Sequence[ClipSigns], settings: RobotFile) -> list[str]:
@@ -67,12 +68,5 @@ def notes_on_sides(cell: str, receipts: Mapping[str, Receipt]) -> list[str]:
     lender = own if "gt" in own.n_clips else receipts.get(under_method(cell, BASELINE_METHOD), own)
     if "pred" not in own.jerk_ranges or "gt" not in lender.jerk_ranges:
         return []
-    smoothest, roughest = own.jerk_ranges["pred"][0], lender.jerk_ranges["gt"][1]
-    if not 0 < _FAR_ROUGHER * roughest < smoothest:
-        return []
-    return [
-        f"even its smoothest generated clip has {smoothest / roughest:.0f} times the jerk of the roughest real one "
-        f"({smoothest:.3g} against {roughest:.3g} m/s³). The likely cause is two estimators, such as encoder logs for "
-        "the real footage and a pose estimator for the generated clips; jerk then measures the estimator's noise. "
-        "If so, read the real videos with the same estimator."
-    ]
+    gap = jerk_gap(own.jerk_ranges["pred"][0], lender.jerk_ranges["gt"][1])
+    return [f"{two_estimators(gap)}."] if gap else []

@@ -11,7 +11,7 @@ from physgrade.kinematics.logs import Array, Log
 from physgrade.kinematics.repeats import find_holds
 from physgrade.kinematics.robot import Robot
 from physgrade.kinematics.robot_file import LogFormat
-from physgrade.kinematics.rounding import is_cut_short, quanta_of
+from physgrade.kinematics.rounding import SERVO_TICK_RAD, is_cut_short, quanta_of
 from physgrade.kinematics.series import has_value, without_gaps
 from physgrade.kinematics.timeline import FPS_RANGE, timeline_of
 from physgrade.limits import MAX_POSE_FRAMES
@@ -56,6 +56,11 @@ class Poses:
     def holds(self) -> tuple[list[slice], int]:
         """The runs of repeated frames amid motion, and the number of steps with such motion."""
         series, quanta = self.given[self.positions_from], self.quanta[self.positions_from]
+        if self.keypoints is None and self.is_cut_short:
+            # Ticks that were rounded again lie on no grid, but they are still the smallest steps.
+            steps = np.abs(np.diff(series, axis=0))
+            smallest = steps.min(axis=0, where=steps > 0, initial=SERVO_TICK_RAD)
+            quanta = np.maximum(quanta, smallest * self.robot.turns)
         weights = self.robot.levers_m if self.keypoints is None else 1
         return find_holds(series * weights, self.fps, float((quanta * weights).max()))
 

@@ -6,6 +6,7 @@ from scipy.ndimage import maximum_filter1d
 from physgrade.kinematics.series import roughness, without_gaps
 from physgrade.scoring.table import Floats
 
+SERVO_TICK_RAD = 2 * np.pi / 2**12
 _LEAST_LEVELS = 4  # fewer different values than this lie on some grid by chance
 _OFF_GRID = 0.02  # of a step, for decimals that were then stored in float32
 _DECIMAL_STEPS = (0.1, 0.01, 0.001, 0.0001)

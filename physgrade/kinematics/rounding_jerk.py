@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from physgrade.kinematics.angles import TURN
 from physgrade.kinematics.motion import Motion
 from physgrade.kinematics.poses import Poses
 from physgrade.kinematics.robot import norms
-from physgrade.kinematics.rounding import rounding_errors
+from physgrade.kinematics.rounding import SERVO_TICK_RAD, rounding_errors
 
 # Shares of a clip's jerk. On real motion, rounding has raised the jerk by a tenth or more, and by about half.
 _NOTICEABLE, _MOSTLY = 0.4, 0.6
 # From a 16-bit encoder's tick to a 12-bit one's, with room for a `scale` that is only roughly known.
-_TICKS_RAD = (TURN / 2**16, 1.3 * TURN / 2**12)
+_TICKS_RAD = (SERVO_TICK_RAD / 16, 1.3 * SERVO_TICK_RAD)
 
 
 @dataclass(frozen=True)

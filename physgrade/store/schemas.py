@@ -73,6 +73,7 @@ CELLS = pa.schema(
         ("absent_axes", pa.list_(_TEXT)),
         ("gt_id", _TEXT),
         ("gt_past_limit", pa.struct([("name", _TEXT), ("by", _NUMBER), ("unit", _TEXT)])),
+        ("jerk_gap", _NUMBER),
     ],
     _VERSION,
 )
@@ -88,5 +89,6 @@ ADDED_IN_FORMAT_2 = frozenset(
         "absent_axes",
         "gt_id",
         "gt_past_limit",
+        "jerk_gap",
     ]
 )

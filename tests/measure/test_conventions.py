@@ -11,6 +11,11 @@ from physgrade.errors import InputError
 from physgrade.kinematics.notes import notes_on_sides
 from physgrade.kinematics.pose_cells import find_pose_cells
 from physgrade.kinematics.robot import load_robot
+from physgrade.reading import summary_caveats
+from physgrade.scoring.cell import Scores
+from physgrade.scoring.formats.in_memory import table_of_records
+from physgrade.scoring.summary import summarise
+from physgrade.store.settings import load_thresholds
 from tests.measure.robots import (
     FINGERS,
     bare_robot,
@@ -205,6 +210,13 @@ def test_servo_ticks_on_both_sides_are_measured(tmp_path, logged, keys):
     assert ["ticks of the robot's encoders" in note for note in staged.receipt.warnings] == [True]
 
 
+def test_servo_ticks_that_were_rounded_again_are_no_repeats(arm):
+    slow = [in_ticks(q / 40).round(4) for q in CLIPS]
+    assert stage_clips(arm, slow, slow).receipt.error is None
+    held = [stale(in_ticks(q).round(4), 2) for q in CLIPS]
+    assert "frames are repeated" in stage_clips(arm, slow, held).receipt.error
+
+
 def test_servo_ticks_on_one_side_and_float16_on_both_are_refused(arm):
     ticking, short = list(map(in_ticks, CLIPS)), [(q + 1.5).astype(np.float16) for q in CLIPS]
     assert re.search(r"generated clips.*not rounded alike", stage_clips(arm, ticking, CLIPS).receipt.error)
@@ -240,6 +252,15 @@ def test_two_estimators_are_suggested_only_if_every_generated_clip_is_far_roughe
     assert "likely cause is two estimators" in notes["svg1/a"]
     assert notes["dense/a"] == notes["svg1/b"] == ""
     assert "only real footage" in notes["logs"]
+
+
+def test_score_suggests_two_estimators_too(arm):
+    noisy = [np.random.default_rng(0).normal(q, 0.01) for q in CLIPS]
+    for generated, is_suggested in ((noisy, True), ([*noisy, CLIPS[0]], False)):
+        records = stage_clips(arm, generated, CLIPS).records
+        tables = (table_of_records(records[role], "run", role) for role in ("pred", "gt"))
+        summary = summarise(Scores.of(*tables, load_thresholds(None).for_cell("run")), b"")
+        assert any("two estimators" in text for text in summary_caveats(summary)) == is_suggested
 
 
 def test_a_file_of_neither_side_fails_its_cell(tmp_path, arm):
