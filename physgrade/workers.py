@@ -43,6 +43,7 @@ class Workers:
     def run(self, work: Callable[..., T], *arguments: Any) -> T:
         """On a worker, once `start` was called. The arguments and the result are pickled."""
         assert self._pool
+        self._require_open()
         return self._result_of(self._pool.submit(work, *arguments))
 
     def run_on_thread(self, work: Callable[..., T], *arguments: Any) -> T:
@@ -66,9 +67,12 @@ class Workers:
 
     def _result_of(self, future: Future[T]) -> T:
         wait([future, self._closed], return_when=FIRST_COMPLETED)
+        self._require_open()
+        return future.result()
+
+    def _require_open(self) -> None:
         if self._closed.done():
             raise RunStoppedError("the run was stopped.")
-        return future.result()
 
 
 class _LocalPool:

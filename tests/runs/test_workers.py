@@ -37,6 +37,13 @@ def test_workers_never_import_prefect(workers):
     assert "physgrade.scoring.cell" in loaded and "prefect" not in loaded
 
 
+def test_a_task_that_begins_after_the_stop_says_so():
+    with closing(Workers(1)) as workers:
+        workers.start()
+    with pytest.raises(PhysgradeError, match="the run was stopped"):
+        workers.run(abs, 1)
+
+
 def test_closing_ends_the_wait_for_a_download_that_hangs():
     workers, forever = Workers(), threading.Event()
     with pytest.raises(PhysgradeError, match="stopped"):
