@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from physgrade.scoring.axes import JERK_ROW
 from physgrade.scoring.names import GENERATED, Side
 from physgrade.scoring.table import ClipTable
 from physgrade.sources.layout import place_of
@@ -17,11 +18,14 @@ class Counts:
     n_clips: int = 0  # the rows of the table
     n_measured: int = 0  # of these, the clips with a value or a trace
     n_traced: int = 0
+    n_with_jerk: int = 0
 
     @classmethod
     def of(cls, table: ClipTable) -> Self:
         measured = ~np.isnan(table.values) | np.array([traces.lengths > 0 for traces in table.traces])
-        return cls(len(table), int(measured.any(axis=0).sum()), table.n_traced)
+        return cls(
+            len(table), int(measured.any(axis=0).sum()), table.n_traced, int(np.isfinite(table.values[JERK_ROW]).sum())
+        )
 
 
 @dataclass(frozen=True)

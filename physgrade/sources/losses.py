@@ -31,7 +31,9 @@ class _LastInputs:
         """For a folder that has lost its cache. A summary says only whether any clip had traces."""
 
         def counts(rollup: dict[str, Any]) -> Counts:
-            return Counts(n_measured=int(rollup["n_clips"]), n_traced=int(rollup["pct_with_violation"] is not None))
+            n_with_jerk = sum(rollup["severity_histogram_by_metric"]["jerk"].values())
+            n_traced = int(rollup["pct_with_violation"] is not None)
+            return Counts(n_measured=int(rollup["n_clips"]), n_traced=n_traced, n_with_jerk=n_with_jerk)
 
         try:
             summary = out.summary(cell) or {}
@@ -67,4 +69,9 @@ def _what_is_lost(last: _LastInputs, inputs: CellInputs) -> str | None:
             return f"{lost} of its {old.n_measured} {name}"
         if is_over_a_tenth(lost := old.n_traced - new.n_traced, old.n_traced):
             return f"the traces of {lost} of its {old.n_traced} {name}" if new.n_traced else f"the traces of its {name}"
+    # Real jerk sets the band, so without it every clip would lose that axis, and look cleaner.
+    if last.real and inputs.real:
+        had = last.real.n_with_jerk
+        if is_over_a_tenth(lost := had - inputs.real.counts.n_with_jerk, had):
+            return f"the jerk of {lost} of its {had} real clips"
     return None

@@ -77,7 +77,7 @@ def _contents(run: RawRun) -> dict[str, bytes]:
                 raise InputError(f"{called} is not a file, or is behind a broken link. Restore it.")
             contents[name] = file.path.read_bytes()
         except OSError as error:
-            raise InputError(f"{called} cannot be read: {error.strerror}.") from None
+            raise InputError(f"{called} cannot be read: {error.strerror}. Check its permissions.") from None
         # The CRC shows that this is still the content that was hashed, at a tenth of the cost of hashing it again.
         if file.key == UNREAD or file.crc not in (None, isal_zlib.crc32(contents[name])):
             raise InputError(f"{called} changed during the run. Run again once it is written.")

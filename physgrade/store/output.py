@@ -64,7 +64,7 @@ class OutputFolder:
             yield
         except OSError as error:
             raise SetupError(
-                f"Cannot write to {self.root}: {error.strerror}. Mend that and run again, or choose another --out."
+                f"Cannot write to {self.root}: {error.strerror}. Correct that and run again, or choose another --out."
             ) from None
 
     @contextmanager
@@ -118,7 +118,9 @@ class OutputFolder:
         files = [self.root / scored_path(cell), self.root / summary_path(cell)]
         folder = next(folder for folder in files[0].parents if folder.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK) or any(file.is_dir() for file in files):
-            raise PhysgradeError("its files cannot be written in the output folder. Check what stands in their place.")
+            raise PhysgradeError(
+                "its scores cannot be written, since a file is in the way or its folder in --out is read-only. Correct that."
+            )
 
     def require_nothing_newer(self, cells: Iterable[str]) -> None:
         """What a later release wrote is never written over."""

@@ -32,10 +32,12 @@ def without_traces(folder):
         (folder / name).unlink()
 
 
-def rewritten(tree, cell, side, count=10, failed=0, untraced=0):
+def rewritten(tree, cell, side, count=10, failed=0, untraced=0, jerkless=0):
     clips = random_clips(7, count)
     clips[:failed] = [given | {"status": "failed"} for given in clips[:failed]]
     clips[:untraced] = [given | {"traces": {}} for given in clips[:untraced]]
+    for given in clips[:jerkless]:
+        given["metrics"]["mean_jerk_mps3"] = None
     write_folder(tree, cell, side, clips)
 
 
@@ -47,6 +49,7 @@ LOSSES = {
     "real clips": (lambda tree: rewritten(tree, DENSE, "gt", count=1), {DENSE, SVG1}, "9 of its 10 real clips"),
     "traces": (lambda tree: without_traces(tree / SVG1 / "pred"), {SVG1}, "the traces of its clips"),
     "real traces": (lambda tree: without_traces(tree / PISA / "gt"), {PISA}, "the traces of its real clips"),
+    "real jerk": (lambda tree: rewritten(tree, PISA, "gt", jerkless=10), {PISA}, "the jerk of 10 of its 10 real"),
     "a tenth of the clips": (lambda tree: rewritten(tree, SVG1, "pred", count=9), set(), ""),
     "a tenth of the traces": (lambda tree: rewritten(tree, SVG1, "pred", untraced=1), set(), ""),
 }
