@@ -23,7 +23,7 @@ _FOLDERS = {
     ("smooth_cache", "pred"): (1.0, (7,), (4, 12)),
     ("rough_cache", "pred"): (1.3, (0, 3, 7, 9, 14, 18), (1, 4, 6, 12, 16)),
 }
-A_CLIP_THAT_JUMPS = f"rough_cache/{_SETUP}/episode_000003/pred_all_views.mp4"
+A_CLIP_THAT_JUMPS = f"dense/{_SETUP}/episode_000007/pred_all_views.mp4"
 
 
 def write_sample(root: Path) -> None:
