@@ -7,6 +7,7 @@ from end to end, or it is replaced by the parts of it that we know.
 import hashlib
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 from physgrade.errors import one_line
 
@@ -55,11 +56,17 @@ _KNOWN_PARTS = (
     re.compile(r"(?:\b(?:pred|gt)/)?(?:results\.jsonl|traces_index\.jsonl|traces\.npz|summary\.json)(?:, line \d+)?"),
 )
 
-_MAY_BE_MORE_THAN_A_PATH = re.compile(r"""^\s|[:?'"\x00-\x1f]""")
+_MAY_BE_MORE_THAN_A_PATH = re.compile(r"""^[\s$]|[:?'"`\u201c\u2018=(\[<%]""")
 _QUOTED = re.compile(r"""[\w(\[]*(['"])(.*)\1[,)\]]*""")  # as Python prints bytes, a Path or a tuple
+# An absolute path or a URL after a `=`, or after an opening bracket or quote, as in the text of any object.
+_EMBEDDED = re.compile(
+    r"""(?:[=(\[<]|(?<![^\s=(\[{<,])['"`\u201c\u2018])((?:~?/|\.\./|[A-Za-z][\w+.-]*:[/\\])[^'"`\u201d\u2019>]*)"""
+)
+_ENCODED_SCHEME = re.compile(r"[a-z][\w+.-]+%3A%2F", re.I)
 _SCHEME = re.compile(r"^[A-Za-z][\w+.:-]+://")
-_HOST = re.compile(r"^[^/]*@[^/]*:|^[\w.-]+:(?=.*/)")  # as in user@host:path, or a drive
-_QUERY = re.compile(r"\?[^/]*=.*")
+# As in user@host:path or [::1]:path, or a drive, or an environment variable.
+_HOST = re.compile(r"^[^/]*@[^/]*:|^(?:[\w.-]+|\[[\da-fA-F:]+\]):(?=.*/)|^(?:\$\{?[A-Z_]+\}?|%[A-Z_]+%)(?=/)")
+_QUERY = re.compile(r"\?[^/]*=.*|(?<=\.[a-z]\w\w)[?;][^/]*$")
 
 
 @lru_cache(maxsize=1024)  # a run gives the same few reasons for all its clips
@@ -92,13 +99,17 @@ def path_without_address(text: str) -> str:
 
     What lay on another host becomes an absolute path.
     """
-    if not _MAY_BE_MORE_THAN_A_PATH.search(text):
+    if text.isprintable() and not _MAY_BE_MORE_THAN_A_PATH.search(text):
         return text
     text = text.strip() if text.isprintable() else one_line(text)
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[2]
+    if _ENCODED_SCHEME.match(text):
+        text = unquote(text)
+    if not (text.startswith("/") or _SCHEME.match(text)) and (embedded := _EMBEDDED.search(text)):
+        text = embedded[1].rstrip(")]}")
     if not _SCHEME.match(text):
         return _QUERY.sub("", _HOST.sub("/", text.replace("\\", "/")))
     # A password may hold slashes, so all before the last `@` goes, and then the host.
     path = _SCHEME.sub("", text).partition("?")[0].rpartition("@")[2].partition("/")[2]
-    return "/" + re.split("[#;&]", path)[0]
+    return "/" + re.split("[#;&]|%3[Ff]", path)[0]

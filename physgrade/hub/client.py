@@ -65,6 +65,10 @@ class HubRepo(HubPlace):
         info, _ = self._ask("GET", url, params={"expand": ["sha", "private", "gated"]})
         return RepoInfo(info["id"], bool(info["private"]), bool(info.get("gated")), info["sha"])
 
+    def history(self, commit: str) -> Iterator[str]:
+        """That commit and those before it, newest first, fetched a page at a time."""
+        return (entry["id"] for entry in self._pages(self._api_url(f"/commits/{commit}")))
+
     def entries(self, folder: str, commit: str, recursive: bool) -> Iterator[Entry]:
         below = f"/{quote(folder, safe='')}" if folder else ""
         return self._pages(self._api_url(f"/tree/{commit}{below}?recursive={str(recursive).lower()}"))

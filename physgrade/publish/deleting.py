@@ -67,8 +67,8 @@ def _cells_to_drop(
     cells = [c for c in published.cells if matches(c, globs) and (c not in ours or ours[c].state == "missing")]
     for cell in [] if replace else cells:
         signature, scores = published.cells[cell].signature, ours[cell].scores if cell in ours else None
-        is_ours = cell in ours and (not signature or bool(scores and scores.signature.inputs == signature.inputs))
-        if not is_ours and published.cells[cell].state != "missing":
+        is_ours = signature and scores and scores.signature.inputs == signature.inputs
+        if signature and not is_ours and published.cells[cell].state != "missing":
             raise SetupError(
                 f"{published.repo.name} does not list {cell} as missing, and its scores may be from another source.\n"
                 "Run `physgrade score --push` first, narrow the glob, or add --replace to delete them all the same."
@@ -79,7 +79,11 @@ def _cells_to_drop(
 def _changes(published: Published, cells: list[str], ours: Collection[str]) -> tuple[dict[str, Path], list[str]]:
     """The files to write and those to delete."""
     # The source that lost a cell may bring it back. One that still has it, and was overruled by --replace, may not.
-    origins = published.provenance.cells
+    origins = {
+        cell: origin
+        for cell, origin in published.provenance.cells.items()
+        if cell not in cells or cell in published.signatures or origin.superseded  # Else no scores could come back.
+    }
     gone = {
         cell: Origin(source=origin.source if origin.superseded or cell in ours else "", superseded=True)
         for cell in cells

@@ -62,12 +62,16 @@ class Merge:
     left_out: dict[str, str] = field(default_factory=dict)  # the reason, by cell
     marks: list[CellRecord] = field(default_factory=list)  # new states of cells that are not sent
     superseded: list[str] = field(default_factory=list)  # those of the marked cells whose raw files changed or went
+    dropped: list[str] = field(default_factory=list)  # cells that never had scores, and have left the source
 
 
 def merge(cells: Mapping[str, tuple[Ours, Theirs]], replace: Collection[str] = ()) -> Merge:
     """The cells in `replace` are sent whatever the target holds."""
     result = Merge()
     for cell, (ours, theirs) in sorted(cells.items()):
+        if ours.is_gone and theirs.entry and not theirs.signature and (theirs.is_of_our_source or not theirs.origin):
+            result.dropped.append(cell)
+            continue
         if ours.current:
             if cell in replace or (reason := _reason_to_hold_back(ours, theirs)) is None:
                 result.sent.append(cell)

@@ -1,6 +1,6 @@
 """The raw files that a run saw, and how they stand to those that a target holds."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Self
@@ -12,6 +12,7 @@ from physgrade.sources.layout import place_of
 from physgrade.store.records import StoredScores
 
 if TYPE_CHECKING:
+    from physgrade.hub.blob import Blob
     from physgrade.publish.published import Published
 
 
@@ -54,13 +55,17 @@ class RawFiles:
         """Those that are made from one of these runs, or would take their ground truth from it."""
         return {cell for cell in self.cells if any(name in changed_runs for name in self._places_of(cell))}
 
+    def blobs_in(self, published: "Published", cells: Iterable[str]) -> dict[str, "Blob"]:
+        """The raw files that the target holds for those cells, by path."""
+        folders = {name for cell in cells for name in self._places_of(cell)}
+        return published.blobs(RawRun(folder, {}).path_of(name) for folder in folders for name in RAW_FILES)
+
     def held_by(self, published: "Published") -> dict[str, bool]:
         """By cell: True if the target holds the very same raw files, False if it holds others, and else nothing."""
-        folders = {name for cell in self.cells for name in self._places_of(cell)}
-        blobs = published.blobs(RawRun(folder, {}).path_of(name) for folder in folders for name in RAW_FILES)
+        blobs = self.blobs_in(published, self.cells)
 
         @cache
-        def blobs_in(folder: str) -> dict[str, str]:
+        def paths_in(folder: str) -> dict[str, str]:
             """The target's paths, by file name. A folder without results is no run."""
             paths = {name: path for name in RAW_FILES if (path := RawRun(folder, {}).path_of(name)) in blobs}
             return paths if RESULTS in paths else {}
@@ -69,7 +74,7 @@ class RawFiles:
 
         @cache
         def is_same(folder: str, run: str) -> bool:
-            theirs, ours = blobs_in(folder), {name: file for name, file in runs[run].files.items() if name in RAW_FILES}
+            theirs, ours = paths_in(folder), {name: file for name, file in runs[run].files.items() if name in RAW_FILES}
             return theirs.keys() == ours.keys() and all(
                 blobs[theirs[name]].id == file.key or blobs[theirs[name]].is_content_of(file.path)
                 for name, file in ours.items()
@@ -77,7 +82,7 @@ class RawFiles:
 
         verdicts = {}
         for cell, files in self.cells.items():
-            held = [folder for folder in self._places_of(cell) if blobs_in(folder)]
+            held = [folder for folder in self._places_of(cell) if paths_in(folder)]
             if not all(any(is_same(folder, run.name) for run in files.runs) for folder in held):
                 verdicts[cell] = False
             elif held and all(any(is_same(folder, run.name) for folder in held) for run in files.runs):

@@ -50,9 +50,11 @@ def revision_of(target: Target, published: Published, known: Publication, result
     require_no_foreign_files(published, set(merged.sent) - replaced, target.vetted)
 
     catalog = published.catalog(merged.sent).with_scores_from(results.catalog, merged.sent).with_states(merged.marks)
+    catalog = catalog.without(merged.dropped)
+    origins = published.provenance.cells | _origins(target, sides, merged, replaced)
     provenance = Provenance(
         thresholds=text_to_publish(published, known, target.thresholds, merged.sent),
-        cells=published.provenance.cells | _origins(target, sides, merged, replaced),
+        cells={cell: origin for cell, origin in origins.items() if cell not in merged.dropped or origin.superseded},
     )
     values = {(found := target.thresholds.for_cell(cell)).hash: found for cell in merged.sent}
     files = {
@@ -77,7 +79,9 @@ def revision_of(target: Target, published: Published, known: Publication, result
 
 
 def _origins(target: Target, sides: Sides, merged: Merge, replaced: set[str]) -> dict[str, Origin]:
-    origins = {}
+    # A cell without scores has an origin too, so that only the source that it failed in takes its row away again.
+    unscored = (mark.cell for mark in merged.marks if not (sides[mark.cell][1].signature or sides[mark.cell][1].origin))
+    origins = dict.fromkeys(unscored, Origin(source=target.source.id))
     for cell in merged.superseded:
         origin = sides[cell][1].origin
         if not (origin and origin.superseded):

@@ -46,6 +46,10 @@ def _ours(target: Target, published: Published, record: RunRecord, raw: RawFiles
     behind = raw.cells_touched_by(changed_runs)
     is_read_there = source.is_dataset(branch.repo.name) and branch.name == (source.revision or "main")
     is_beside = dict.fromkeys(raw.cells, True) if is_read_there and not changed_runs else raw.held_by(published)
+    if source.is_dataset(branch.repo.name) and branch.destination.branch and not source.branch:
+        differing = [cell for cell in is_beside if not is_beside[cell]]
+        for cell in _inherited_from_main(published, raw, differing):
+            del is_beside[cell]
     records = {cell.cell: cell for cell in record.cells}
 
     def ours(cell: str) -> Ours:
@@ -64,6 +68,22 @@ def _ours(target: Target, published: Published, record: RunRecord, raw: RawFiles
         )
 
     return {cell: ours(cell) for cell in {*records, *published.cells}}
+
+
+def _inherited_from_main(branch: Published, raw: RawFiles, cells: list[str]) -> list[str]:
+    """Those cells whose raw files the branch has not changed since it left main, so that main's are the newer.
+
+    A branch that only takes scores keeps the raw files of the day that it was made.
+    """
+    if not cells:
+        return []
+    repo = branch.repo
+    of_main = set(repo.history("main"))
+    if (commit := next((commit for commit in repo.history(branch.commit) if commit in of_main), None)) is None:
+        return []
+    fork = Published(repo, commit, branch.out)
+    raw.blobs_in(fork, cells)  # This asks for all of them at once.
+    return [cell for cell in cells if raw.blobs_in(fork, [cell]) == raw.blobs_in(branch, [cell])]
 
 
 def _has_much_more(theirs: Row, ours: Row) -> bool:

@@ -5,7 +5,17 @@ import json
 
 import pyarrow.parquet as pq
 
-from tests.trees import SVG1, random_clips, raw_files, run_flow, visible_files
+from physgrade.store.output import OutputFolder
+from physgrade.store.running import open_record
+from physgrade.tasks.fetch import fetch_runs, fetches_of
+from physgrade.tasks.find import find_runs
+from physgrade.tasks.plan import plan_run
+from physgrade.tasks.publish import push_results
+from physgrade.tasks.report import finish_run
+from physgrade.tasks.request import Request
+from physgrade.tasks.score import score_cell
+from physgrade.tasks.write import write_results
+from tests.trees import SVG1, InThisProcess, random_clips, raw_files, visible_files
 
 REPO, SCORES = "lab/rollouts", "lab/scores"
 MANIFEST, PROVENANCE = "physgrade/manifest.json", "physgrade/provenance.json"
@@ -17,7 +27,23 @@ def scored(cell):
 
 
 def score(out, source=REPO, **flags):
-    return run_flow(source, out, clips_per_task=100, **flags)  # A task for each clip would only slow these tests.
+    """Calls the flow's tasks as plain functions, since Prefect's bookkeeping costs far more than such a small run."""
+    request, workers = Request(source=source and str(source), out=out, **flags), InThisProcess()
+    folder = OutputFolder(request.out)
+    with folder.locked(), open_record(folder, request.trigger, {"destination": request.destination}) as start:
+        found = find_runs.fn(request, start)
+        fetched = [fetch_runs.fn(fetch, found.source, found.tables, workers) for fetch in fetches_of(found.unread)]
+        plan = plan_run.fn(found, fetched)
+        cells = {job.cell: _or_error(score_cell, job, [], None, workers) for job in plan.jobs}
+        results = write_results.fn(plan, cells)
+        return finish_run.fn(results, _or_error(push_results, results) if request.push else None).record
+
+
+def _or_error(task, *arguments):
+    try:
+        return task.fn(*arguments)
+    except Exception as error:
+        return error
 
 
 def push(out, source=REPO, **flags):
@@ -54,9 +80,9 @@ def is_published(hub, out, repo=REPO, rev="main"):
     return len(visible_files(out)) >= 10 and visible_files(out).items() <= hub.files(repo, rev).items()
 
 
-def published_states(hub, repo=REPO):
+def published_states(hub, repo=REPO, rev="main"):
     """By cell. The manifest and the tables must agree."""
-    files = hub.files(repo)
+    files = hub.files(repo, rev)
     entries = json.loads(files[MANIFEST])["cells"]
     by_cell = {cell: entry["state"] for cell, entry in entries.items()}
     with_scores = {cell: state for cell, state in by_cell.items() if entries[cell]["signature"]}

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -215,6 +216,19 @@ def test_a_fresh_folder_marks_a_removed_cell_missing(hub, source, out, tmp_path,
     assert scored(SVG1) in hub.files(SCORES)
 
 
+@pytest.mark.parametrize("is_folder", [False, True], ids=["dataset", "folder"])
+def test_a_cell_that_never_had_scores_leaves_the_target_with_its_own_source(hub, source, out, tmp_path, is_folder):
+    place, edit = (source, partial(write_files, source)) if is_folder else (REPO, hub.edit)
+    write_files(other := shutil.copytree(source, tmp_path / "copy"), without(SVG1))
+    edit({f"{SVG1}/pred/results.jsonl": b"{"})
+    push(out, place, to=SCORES)
+    push(tmp_path / "other", other, to=SCORES)
+    assert published_states(hub, SCORES)[SVG1] == "failed"
+    edit(without(SVG1))
+    push(out, place, to=SCORES)
+    assert not any(SVG1.encode() in content for content in hub.files(SCORES).values())
+
+
 def test_a_part_of_the_tree_leaves_the_other_cells_alone(hub, source, out, tmp_path):
     push(out, source, to=SCORES)
     assert not push(tmp_path / "part", source / "svg1", to=SCORES).trouble
@@ -247,7 +261,13 @@ def format_1(hub, tmp_path, out):
 def test_a_folder_and_a_target_of_format_1_take_a_push(hub, format_1, out):
     write_files(format_1 / "source", new_results(SVG1))
     thresholds_file(format_1 / "thresholds.toml", 1)
+    card = (
+        "---\nconfigs:\n  - config_name: cells\n    data_files: physgrade/cells.parquet\n{}---\nEdited by its owner.\n"
+    )
+    hub.edit({"README.md": card.format("").encode()})
     record = push(out, None, to=REPO)
+    added = "  - config_name: real_clips\n    data_files: physgrade/real_clips.parquet\n"
+    assert hub.files()["README.md"].decode() == card.format(added)
     assert not record.push.error and not record.warnings and is_published(hub, out)
     assert published_states(hub) == ALL_CURRENT | {PISA: "stale", f"itm/{SETUP}": "missing"}
 

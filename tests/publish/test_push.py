@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from huggingface_hub import HfApi
 
 from physgrade.errors import PhysgradeError, SetupError
 from physgrade.publish.furnishing import LFS_RULE
@@ -25,7 +26,7 @@ from tests.publish.targets import (
     thresholds_file,
 )
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SVG1, states, visible_files
+from tests.trees import DENSE, PISA, SVG1, run_flow, states, visible_files
 
 HUB_IS_DOWN = {"status": 503, "count": 10**6}
 
@@ -104,7 +105,7 @@ def test_cells_count_as_unpublished_until_the_target_has_them(hub, source, out, 
     assert push(out, source, to=SCORES).push.revision == publications(OutputFolder(out))[0].revision
     assert not unpublished(out)
     hub.set_faults(Faults(errors=[HUB_IS_DOWN | {"kind": "commit"}]))
-    record = push(out, source, to=SCORES, thresholds=thresholds_file(tmp_path / "tuned.toml", 1))
+    record = run_flow(source, out, push=True, to=SCORES, thresholds=thresholds_file(tmp_path / "tuned.toml", 1))
     assert record.outcome == "failed" and "HTTP 503" in record.push.error
     assert unpublished(out) == [DENSE, PISA, SVG1]
 
@@ -200,6 +201,26 @@ def test_a_folder_needs_a_target(source, out):
 def test_a_branch_is_created_and_main_is_left_alone(hub, out):
     push(out, branch="scores")
     assert is_published(hub, out, rev="scores") and not ours(hub)
+
+
+def test_a_branch_of_scores_follows_the_raw_files_of_main_unless_it_has_changed_them_itself(hub, out):
+    push(out, branch="scores")
+    for seed in (8, 9):
+        hub.edit(new_results(SVG1, seed))
+        assert not push(out, branch="scores").warnings and is_published(hub, out, rev="scores")
+    hub.edit({f"{PISA}/pred/results.jsonl": b"{"})
+    push(out, branch="scores")
+    assert published_states(hub, rev="scores")[PISA] == "stale"
+
+    HfApi(hub.url).upload_file(
+        path_or_fileobj=b"{}",
+        path_in_repo=f"{SVG1}/pred/results.jsonl",
+        repo_id=REPO,
+        repo_type="dataset",
+        revision="scores",
+    )
+    hub.edit(new_results(SVG1, seed=10))
+    assert f"other raw files than those that were read: 1 cell ({SVG1})" in push(out, branch="scores").warnings[-1]
 
 
 def test_one_pull_request_is_opened_even_if_it_lands_after_its_504_and_later_runs_update_it(

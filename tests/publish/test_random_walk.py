@@ -45,7 +45,8 @@ class Walk:
 
     def __init__(self, seed, hub, source, root):
         self.rng, self.hub, self.root, self.log = random.Random(seed), hub, root, []
-        self.source, self.target = [(REPO, REPO), (source, SCORES), (REPO, SCORES)][seed % 3]
+        ways = [(REPO, REPO, "main"), (source, SCORES, "main"), (REPO, SCORES, "main"), (REPO, REPO, "scores")]
+        self.source, self.target, self.branch = ways[seed % len(ways)]
         self.versions, self.tunings, self.last_tuning, self.in_force = {}, {"a": 1, "b": 1}, 1, 1
         self.revisions, self.contents, self.n_compared = [], {}, 0
         for cell in (REAL, *CELLS):
@@ -92,7 +93,7 @@ class Walk:
         """None if the run was killed or refused."""
         (file := self.root / f"{name}.toml").write_text(tuning(self.tunings[name]))
         try:
-            return push(self.root / name, self.source, to=self.target, thresholds=file, **flags)
+            return push(self.root / name, self.source, to=self.target, branch=self.branch, thresholds=file, **flags)
         except Killed:
             return None
         except SetupError as refusal:
@@ -105,11 +106,14 @@ class Walk:
 
     def check(self, name, record, flags):
         log = "\n".join(self.log)
-        if self.target not in self.hub.refs or MANIFEST not in (files := self.hub.files(self.target)):
+        if f"refs/heads/{self.branch}" not in self.hub.refs.get(self.target, ()):
+            return
+        if MANIFEST not in (files := self.hub.files(self.target, self.branch)):
             return
         in_force = tuning_in(json.loads(files[PROVENANCE])["thresholds"])
         assert in_force >= self.in_force, log
-        current = [cell for cell, state in published_states(self.hub, self.target).items() if state == "current"]
+        states = published_states(self.hub, self.target, self.branch)
+        current = [cell for cell in states if states[cell] == "current"]
         contents = {cell: files[scored(cell)] for cell in current}
         # Until a run has read the newest raw files, nobody can know which published scores they have outdated.
         has_read_newest = record and "revision" not in flags

@@ -30,6 +30,20 @@ PLACES = [
     "https://bob:alice@host/a.mp4?signature=alice",
     "https://bob:x/alice@alice.org/a.mp4?signature=x/alice#alice",
     "/cache/a.mp4?token=x/alice",
+    "/cache/a.mp4?alice",
+    "<_io.BufferedReader name='/home/alice/a.mp4'>",
+    "Video(path='/home/alice/a.mp4', fps=5)",
+    "{'path': 'C:\\Users\\alice\\a.mp4'}",
+    "video=/home/alice/a.mp4",
+    "a.mp4 (/home/alice/a.mp4)",
+    "\N{LEFT DOUBLE QUOTATION MARK}/home/alice/a.mp4\N{RIGHT DOUBLE QUOTATION MARK}",
+    "\N{ZERO WIDTH NO-BREAK SPACE}/home/alice/a.mp4",
+    "<https://bob:alice@host/a.mp4>",
+    "https%3A%2F%2Fbob%3Aalice%40host%2Fa.mp4",
+    "https://host/a.mp4%3Fsignature%3Dalice",
+    "[::1]:/home/alice/a.mp4",
+    "$SCRATCH/alice/a.mp4",
+    "%USERPROFILE%\\alice\\a.mp4",
 ]
 REST = " (the rest is not published)"
 
@@ -106,7 +120,10 @@ def test_a_video_is_published_without_its_address(place):
     assert rows_of([clip(video=place)])[0]["video"] == f"{DENSE}/a.mp4"
 
 
-@pytest.mark.parametrize("video", ["is it red?/take 12:30/a.mp4", "robot's  arm/a@2x.mp4", "clip:1.mp4"])
+@pytest.mark.parametrize(
+    "video",
+    ["is it red?/take 12:30/a.mp4", "robot's  arm/a@2x.mp4", "clip:1.mp4", 'lr=1;bs=2/say "hi"/take (1)/50%/[a].mp4'],
+)
 def test_a_path_in_the_dataset_keeps_its_punctuation(video):
     assert rows_of([clip(video=video)])[0]["video"].endswith(video)
 
