@@ -171,8 +171,8 @@ def run_module():
 def pytest_addoption(parser):
     parser.addoption("--prefect", help="the API URL of a scratch Prefect server that is up, to save starting one")
     parser.addoption("--kills", type=int, default=4, help="how many runs the test of hard faults kills")
-    parser.addoption("--walks", type=int, default=3, help="how many random walks of pushes to take")
-    parser.addoption("--steps", type=int, default=5, help="how many pushes each of them has")
+    parser.addoption("--walks", type=int, default=4, help="how many random walks of pushes to take")
+    parser.addoption("--steps", type=int, default=12, help="how many pushes each of them has")
 
 
 @pytest.fixture

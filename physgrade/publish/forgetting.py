@@ -74,7 +74,7 @@ def forget(
 
 def _drop(out: OutputFolder, previous: RunRecord, cells: list[CellRecord], catalog: Catalog, push: Push | None) -> None:
     names = {cell.cell for cell in cells}
-    record = history.next_record(out, previous, "forget", {"selection": sorted(names), "push": push})
+    record = history.next_record(out, previous, history.FORGETTING, {"selection": sorted(names), "push": push})
     record.cells = [cell for cell in record.cells if cell.cell not in names]
     record.regressions = [found for found in record.regressions if found.cell not in names]
     record.finished, record.outcome, record.source_commit = now(), "completed", previous.source_commit

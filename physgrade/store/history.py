@@ -10,6 +10,7 @@ from physgrade.store.output import CELLS, CLIPS, MANIFEST, OutputFolder, read_mo
 from physgrade.store.records import CellRecord, RunRecord, now
 
 KEPT_RUNS = 60
+FORGETTING = "forget"  # the trigger of a record that `physgrade forget` left
 
 
 def run_ids(out: OutputFolder) -> list[int]:

@@ -51,7 +51,7 @@ def explanation(cell: CellRecord) -> str:
 
 @dataclass(frozen=True)
 class Status:
-    run: RunRecord  # the newest, which may be in progress
+    run: RunRecord  # the newest that scored or tried to, which may be in progress
     cells: list[CellRecord]  # also stale where the thresholds were edited since, and pending only while a run is alive
     thresholds_error: str | None = None
     service: ServiceRecord | None = None
@@ -68,6 +68,7 @@ class Status:
 
     @classmethod
     def _after(cls, run: RunRecord, out: OutputFolder) -> Self:
+        run = _before_forgetting(run, out)
         settings, service, thresholds, error = Settings.remembered(out), ServiceRecord.read(out), None, None
         try:
             thresholds = load_thresholds(settings.thresholds if settings else run.thresholds_file)
@@ -131,6 +132,16 @@ class Status:
 def run_title(run: RunRecord) -> str:
     outcome = {"running": "is in progress", "interrupted": "was interrupted"}.get(run.outcome, run.outcome)
     return f"Run {run.id} {outcome}"
+
+
+def _before_forgetting(newest: RunRecord, out: OutputFolder) -> RunRecord:
+    """Forgetting mends no failed or missed run. So the run before it still counts, without the cells that went."""
+    if newest.trigger != history.FORGETTING:
+        return newest
+    run = next((run for run in history.runs(out) if run.id < newest.id and run.trigger != history.FORGETTING), newest)
+    kept = {cell.cell for cell in newest.cells}
+    cells = [cell for cell in run.cells if cell.cell in kept]
+    return run.model_copy(update={"cells": cells, "catalog": newest.catalog, "regressions": newest.regressions})
 
 
 def _held_against(cell: CellRecord, thresholds: ThresholdsFile | None, out: OutputFolder) -> CellRecord:

@@ -41,11 +41,16 @@ class Clip:
 
 
 def path_in(record: Record) -> str:
+    return tidy(path_without_address(location_in(record)))
+
+
+def location_in(record: Record) -> str:
+    """The clip's path or URL as the record has it. It may hold a secret."""
     for key in ("video", "path", "source_path"):
         if type(path := record.get(key)) is str and path.strip():
-            return tidy(path_without_address(path))
+            return path
     if type(path := section(record, "clip").get("path")) is str and path.strip():
-        return tidy(path_without_address(path))
+        return path
     raise FieldError("names no clip. Give it a `video` key with the clip's path in the dataset.")
 
 

@@ -8,7 +8,7 @@ from physgrade.errors import InputError
 from physgrade.limits import MAX_CLIPS
 from physgrade.scoring.axes import AXES
 from physgrade.scoring.formats import kinescore, kiva
-from physgrade.scoring.formats.clip import Clip, FieldError, cell_named_by, path_in, states_its_video
+from physgrade.scoring.formats.clip import Clip, FieldError, cell_named_by, location_in, path_in, states_its_video
 from physgrade.scoring.formats.jsonl import Record, read_records
 from physgrade.scoring.names import (
     BASELINE_METHOD,
@@ -19,6 +19,7 @@ from physgrade.scoring.names import (
     Side,
     is_cell_name,
     side_in,
+    tidy,
 )
 
 _MEASUREMENT_KEYS = {"metrics", "violations", "status", "error", *(axis.metric for axis in AXES)}
@@ -55,6 +56,7 @@ def read_entries(files: Mapping[str, bytes], folder: str) -> list[Entry]:
 def entries_of(records: Iterable[tuple[str, Record]], name: str) -> list[Entry]:
     """In their order, and of repeated records only the last. Each comes with what messages call it."""
     entries: dict[tuple[str | None, ...], Entry] = {}
+    locations: dict[tuple[str | None, ...], str] = {}
     shape = None
     for where, record in records:
         try:
@@ -67,7 +69,13 @@ def entries_of(records: Iterable[tuple[str, Record]], name: str) -> list[Entry]:
                 f"{where} is a {entry.clip.shape} record among {shape} ones, and their numbers "
                 "do not compare. Measure all the clips with one scorer."
             )
-        if earlier := entries.pop(identity := (entry.path, entry.cell, entry.side, entry.method), None):
+        identity, location = (entry.path, entry.cell, entry.side, entry.method), tidy(location_in(record).strip())
+        if locations.setdefault(identity, location) != location:
+            raise InputError(
+                f"{where} has another address than an earlier record, yet without host and query both are "
+                f"{entry.path}. Give each record a `video` key with its path in the dataset."
+            )
+        if earlier := entries.pop(identity, None):
             entry.n_records += earlier.n_records
         entries[identity] = entry
         if len(entries) > MAX_CLIPS:

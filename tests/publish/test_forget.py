@@ -6,10 +6,14 @@ import pytest
 import physgrade as api
 from physgrade.errors import SetupError, TransientError
 from physgrade.store import history
+from physgrade.store.catalog import catalog_of
+from physgrade.store.findings import findings_of
 from physgrade.store.output import OutputFolder
+from physgrade.store.status import Status
 from tests.publish.targets import (
     SCORES,
     THEIR_SCORES,
+    new_results,
     ours,
     published_states,
     push,
@@ -74,6 +78,32 @@ def test_cells_of_another_source_are_deleted_only_on_purpose_and_stay_deleted(hu
     assert api.forget("svg1", out=out, push=True, replace=True).published_cells == [SVG1]
     assert SVG1 in push(tmp_path / "first", source, to=SCORES).warnings[0]
     assert visible_files(out).items() <= hub.files(SCORES).items() and scored(SVG1) not in hub.files(SCORES)
+
+
+def test_forgetting_does_not_hide_a_failed_night(hub, out):
+    push(out)
+    hub.edit(without(SVG1))
+    push(out)
+    hub.set_faults(Faults(errors=[{"status": 503, "count": 10**6}]))
+    with pytest.raises(TransientError):
+        push(out)
+    hub.set_faults(Faults())
+    api.forget("svg1", out=out, push=True)
+    status = Status.of(OutputFolder(out))
+    assert [finding.code for finding in findings_of(status)] == ["run-failed"]
+    assert (
+        [cell.cell for cell in status.cells] == list(catalog_of(OutputFolder(out), status.run).cells) == [DENSE, PISA]
+    )
+
+
+def test_a_failed_cell_without_scores_is_forgotten_without_a_trace(hub, source, out, tmp_path):
+    write_files(copy := shutil.copytree(source, tmp_path / "copy"), without(SVG1))
+    write_files(source, {f"{SVG1}/pred/results.jsonl": b"{"})
+    push(tmp_path / "first", source, to=SCORES)
+    push(out, copy, to=SCORES)
+    assert api.forget("svg1", out=out, push=True).published_cells == [SVG1]
+    write_files(source, new_results(SVG1))
+    assert not push(tmp_path / "first", source, to=SCORES).warnings
 
 
 def test_a_folder_without_runs_is_left_alone(out):

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from physgrade.cli.show import show
-from physgrade.errors import cause_of
+from physgrade.errors import InputError, cause_of
 from physgrade.public_text import public_name, public_reason
 from physgrade.store.catalog import Catalog
 from physgrade.store.records import CellRecord
@@ -126,6 +126,13 @@ def test_a_video_is_published_without_its_address(place):
 )
 def test_a_path_in_the_dataset_keeps_its_punctuation(video):
     assert rows_of([clip(video=video)])[0]["video"].endswith(video)
+
+
+@pytest.mark.parametrize("address", ["https://host/get?id={}", "s3://bucket{}/a.mp4", "gpu{}:/a.mp4", "get?id={}"])
+def test_clips_that_differ_only_in_their_address_are_not_taken_for_one(address):
+    with pytest.raises(InputError, match="line 2, has another address"):
+        rows_of([clip(video=address.format(number)) for number in (1, 2)])
+    assert len(rows_of([clip(video=address.format(1))] * 2)) == 1
 
 
 def test_no_file_that_can_be_pushed_holds_a_private_text_and_this_machine_still_shows_it(tmp_path, out, capsys):
