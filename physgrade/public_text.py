@@ -7,7 +7,6 @@ from end to end, or it is replaced by the parts of it that we know.
 import hashlib
 import re
 from functools import lru_cache
-from urllib.parse import unquote
 
 from physgrade.errors import one_line
 
@@ -105,7 +104,7 @@ def path_without_address(text: str) -> str:
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[2]
     if _ENCODED_SCHEME.match(text):
-        text = unquote(text)
+        text = re.sub("%([0-7][0-9A-Fa-f])", lambda code: chr(int(code[1], 16)), text)
     if not (text.startswith("/") or _SCHEME.match(text)) and (embedded := _EMBEDDED.search(text)):
         text = embedded[1].rstrip(")]}")
     if not _SCHEME.match(text):

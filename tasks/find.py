@@ -75,7 +75,7 @@ def survey(request: Request, setup: Setup, start: Start) -> Found:
     if destination:
         from physgrade.publish.target import Target  # The Hub's client is slow to import.
 
-        target = Target.checked(destination, settings.source, source, setup.thresholds, out, request.replace)
+        target = Target.checked(destination, settings, source, setup.thresholds, out, request.replace)
 
     facts = {
         "source": settings.source,

@@ -9,6 +9,7 @@ from physgrade.hub.client import RepoInfo
 from physgrade.sources.dataset import HubSource
 from physgrade.sources.remote import RemoteSource
 from physgrade.store.files import hash_of
+from physgrade.store.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,12 @@ class SourceIdentity:
     branch: str | None = None  # of a dataset, if not main. A tag or a commit counts as an old state of main.
 
     @classmethod
-    def of(cls, name: str, source: object) -> Self:
-        """`name` is the source as the settings have it."""
+    def of(cls, settings: Settings, source: object) -> Self:
+        name = settings.source
         if not isinstance(source, RemoteSource):
-            return cls(_short_hash(socket.gethostname(), str(Path(name).resolve())), "a local folder")
+            # With other ground truth, the same folder gives other scores, and neither are the newer.
+            folders = (str(Path(folder).resolve()) for folder in (name, settings.gt) if folder)
+            return cls(_short_hash(socket.gethostname(), *folders), "a local folder")
         if not isinstance(source, HubSource):
             return cls(_short_hash(name), name, source.info)
         branch = source.revision if _reads_a_side_branch(source) else None
@@ -38,6 +41,10 @@ class SourceIdentity:
     @property
     def is_pinned(self) -> bool:
         return self.revision not in (None, "main", self.branch)
+
+    @property
+    def is_main_of_a_dataset(self) -> bool:
+        return bool(self.dataset and not self.branch)
 
     def is_dataset(self, name: str) -> bool:
         return bool(self.dataset and self.dataset.repo.name.lower() == name.lower())

@@ -15,6 +15,7 @@ class Origin(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     source: str  # a hash that stands for the source, whose name may be private
+    is_dataset: bool = False  # The source is a dataset's main branch, for which no copy of it may speak.
     runs: list[str] = []  # the keys of the folders of raw files that it was made from
     size: int | None = None  # of scored.jsonl; it shows without a download that nobody has written over the file
     # That source has since changed or lost those raw files. This outlives a forgotten cell, so that an old copy of

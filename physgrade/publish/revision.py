@@ -85,17 +85,20 @@ def _origins(target: Target, sides: Sides, merged: Merge, replaced: set[str]) ->
     for cell in merged.superseded:
         origin = sides[cell][1].origin
         if not (origin and origin.superseded):
-            origins[cell] = Origin(source=target.source.id, size=origin.size if origin else None, superseded=True)
+            is_dataset, size = target.source.is_main_of_a_dataset, origin.size if origin else None
+            origins[cell] = Origin(source=target.source.id, is_dataset=is_dataset, size=size, superseded=True)
     for cell in merged.sent:
         ours, theirs = sides[cell]
         size = (target.published.out.root / scored_path(cell)).stat().st_size
         # Old raw files that were published on purpose do not speak for the source as it is now.
         source = f"{target.source.id}, outdated" if ours.outdated else target.source.id
-        origins[cell] = Origin(source=source, runs=sorted(ours.runs), size=size)
+        is_dataset = target.source.is_main_of_a_dataset and not ours.outdated
+        origins[cell] = Origin(source=source, is_dataset=is_dataset, runs=sorted(ours.runs), size=size)
         # Two copies of one source would otherwise take turns to commit their own names.
+        # A dataset does take the place of a copy, once.
         has_same_inputs = theirs.signature and ours.current and theirs.signature.inputs == ours.current.inputs
         old = theirs.origin if has_same_inputs and cell not in replaced else None
-        if old and old.source != source and not old.superseded:
+        if old and old.source != source and not old.superseded and (old.is_dataset or not is_dataset):
             origins[cell] = old.model_copy(update={"size": size})
     return origins
 

@@ -26,13 +26,15 @@ def sides_of(
     def theirs(cell: str) -> Theirs:
         entry, origin = published.cells.get(cell), origins.get(cell)
         # A dataset has one history, so without provenance its newest files are still the newest.
-        is_same_source = origin.source == source.id if origin else bool(source.dataset and not source.branch)
+        is_same_source = origin.source == source.id if origin else source.is_main_of_a_dataset
         was_there_before = entry == target.published.cells.get(cell)
+        may_speak_for_it = is_same_source or not (origin and origin.is_dataset)
+        has_had_its_inputs = bool(entry and entry.signature and entry.signature.inputs in own_inputs)
         return Theirs(
             entry=entry,
             origin=origin,
             is_of_our_source=is_same_source and was_there_before,
-            is_of_our_inputs=bool(entry and entry.signature and entry.signature.inputs in own_inputs),
+            is_of_our_inputs=has_had_its_inputs and may_speak_for_it,
             has_lost_a_run=bool(origin and raw.is_all_seen and not raw.keys.issuperset(origin.runs)),
             has_much_more=_has_much_more(published.tables.cells.get(cell, {}), catalog.cells.get(cell, {})),
         )

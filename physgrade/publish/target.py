@@ -18,6 +18,7 @@ from physgrade.store.files import hash_of
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import Destination, Publication, publication_at
 from physgrade.store.records import RunRecord, Signature
+from physgrade.store.settings import Settings
 from physgrade.versions import RULES_VERSION
 
 
@@ -39,14 +40,14 @@ class Target:
     def checked(
         cls,
         destination: Destination,
-        source_name: str,
+        settings: Settings,
         opened_source: object,
         thresholds: ThresholdsFile,
         out: OutputFolder,
         replace: bool = False,
     ) -> Self:
         """Creates the dataset if it is missing, and checks our access, its visibility and its thresholds."""
-        repo, source = HubRepo(destination.to, out.scratch), SourceIdentity.of(source_name, opened_source)
+        repo, source = HubRepo(destination.to, out.scratch), SourceIdentity.of(settings, opened_source)
         if not source.is_dataset(repo.name):
             info = existing_or_created(repo, destination.public, source.public_name, out)
             require_no_leak(source.info, info, is_meant=destination.public)

@@ -33,7 +33,7 @@ from tests.publish.targets import (
     write_files,
 )
 from tests.standin_hub import Faults
-from tests.trees import DENSE, PISA, SETUP, SVG1, at_stage, random_clips, raw_files, visible_files
+from tests.trees import DENSE, PISA, SETUP, SVG1, at_stage, random_clips, raw_files, visible_files, write_folder
 
 FORMAT_1 = Path(__file__).parents[1] / "stored/format-1"
 ALL_CURRENT = dict.fromkeys([DENSE, PISA, SVG1], "current")
@@ -154,6 +154,21 @@ def test_an_old_copy_neither_rolls_back_nor_revives_what_another_copy_published(
     record = push(a, source, to=SCORES)
     assert publications(OutputFolder(a))[0].left_out.keys() == {PISA, SVG1} and len(record.warnings) == 2
     assert is_published(hub, b, SCORES) and published_states(hub, SCORES)[PISA] == "missing"
+
+
+def test_a_copy_that_is_edited_or_thinned_out_does_not_overrule_its_dataset(hub, source, out, tmp_path):
+    push(tmp_path / "copy", source, to=SCORES)
+    push(out, to=SCORES)
+    write_files(source, new_results(SVG1) | without(PISA))
+    record = push(tmp_path / "copy", source, to=SCORES)
+    assert not record.push.n_files and SVG1 in record.warnings[0] and is_published(hub, out, SCORES)
+
+
+def test_scores_against_a_named_ground_truth_are_not_replaced_by_a_run_without_it(hub, source, out, tmp_path):
+    push(out, source / DENSE, to=SCORES, gt=write_folder(tmp_path / "real", DENSE, "gt", random_clips(7)))
+    record = push(tmp_path / "fresh", source / DENSE, to=SCORES)
+    assert "other raw files" in record.warnings[0] and not record.push.n_files
+    assert push(out, source / DENSE, to=SCORES, no_gt=True).push.n_files
 
 
 @pytest.mark.parametrize("is_folder", [False, True], ids=["dataset", "folder"])

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from physgrade.publish.furnishing import LFS_RULE
 from physgrade.store import history
 from physgrade.store.output import OutputFolder
 from physgrade.store.publications import publications
+from tests.conftest import PHYSGRADE
 from tests.publish.targets import (
     PROVENANCE,
     REPO,
@@ -112,6 +115,23 @@ def test_cells_count_as_unpublished_until_the_target_has_them(hub, source, out, 
     hub.set_faults(Faults())
     assert states(push(out, source, to=SCORES, cells=["svg1"])) == {SVG1: "reused"}
     assert not unpublished(out) and is_published(hub, out, SCORES)
+
+
+def test_a_commit_that_lands_after_its_process_was_killed_is_known_as_ours(hub, source, out, tmp_path, monkeypatch):
+    push(out, source, to=SCORES, thresholds=(file := thresholds_file(tmp_path / "tuned.toml", 1)))
+    thresholds_file(file, 2)
+
+    def kill_and_commit(request, commit=hub.on_commit):
+        process.kill()
+        return commit(request)
+
+    with monkeypatch.context() as patches:
+        patches.setattr(hub, "on_commit", kill_and_commit)
+        process = subprocess.Popen([PHYSGRADE, "score", "--out", out, "--push", "--to", SCORES, "--workers", "1"])
+        assert process.wait(timeout=300) == -signal.SIGKILL
+    thresholds_file(file, 1)
+    assert push(out, source, to=SCORES).push.n_files and is_published(hub, out, SCORES)
+    assert len(ours(hub, SCORES)) == 4  # the card, and three sets of scores
 
 
 def test_a_format_1_folder_knows_what_it_pushed_from_its_run_records(out):
