@@ -47,6 +47,7 @@ _KNOWN_PHRASES = (
     "cannot decode",
     "cannot open",
     "timed out",
+    "logged unlike the others",
     "is missing",
 )
 _KNOWN_PARTS = (

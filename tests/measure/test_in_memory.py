@@ -61,6 +61,13 @@ def test_a_real_clip_that_measure_would_fail_does_not_count_in_memory(robot):
     assert physgrade.grade(clips, real=[*clips * 4, odd]) == physgrade.grade(clips, real=clips * 4)
 
 
+def test_a_generated_clip_that_fails_alone_says_why(robot):
+    clips = [robot.measure(q=q, fps=10) for q in CLIPS]
+    *_, odd = physgrade.grade([*clips, robot.measure(q=np.degrees(CLIPS[0]) % 360, fps=10)], real=clips)
+    assert odd["physics_severity"] is None
+    assert odd["unscored"].startswith("logged unlike the others")
+
+
 @pytest.mark.parametrize("change", [{"name": "/home/lab/arm"}, {"name": "https://lab/x"}, {"by": "1"}, {"unit": None}])
 def test_a_malformed_culprit_is_left_out_and_the_clip_is_still_graded(robot, change):
     clip = robot.measure(q=CLIPS[0] + [0, 3], fps=10)
