@@ -106,6 +106,11 @@ def test_without_a_stated_rate_the_frames_span_the_video(page, source, scored, m
     expect(page.locator("#generated")).to_contain_text("states no frame rate")
 
 
+def test_a_link_to_a_frame_past_the_end_opens_at_the_last_one(page, scored, monitor):
+    page.goto(f"{monitor().url}{SPIKY_PAGE}#frame=500")
+    expect_address(page, "#frame=29")
+
+
 def test_real_footage_at_another_rate_is_lined_up_by_time(page, source, scored, monitor):
     write_folder(source, DENSE, "gt", real_clips(fps=2.5))
     run_flow(None, scored)

@@ -61,7 +61,9 @@ export class Playhead {
   }
 
   #rest(frame) {
-    this.position = Math.max(0, frame) + 0.5;
+    // A link may come from a longer clip. Until the videos have loaded, this one's length is not known.
+    const last = this.screens.some((screen) => screen.isLoading) ? Infinity : this.nFrames - 1;
+    this.position = Math.max(0, Math.min(frame, last)) + 0.5;
     this.screens.forEach((screen) => screen.rest(this.frame));
     this.onMove();
   }

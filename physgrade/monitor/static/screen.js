@@ -1,6 +1,7 @@
 // One video, addressed in the frames of the generated clip.
 export class Screen {
   fps = 0; // of the generated clip's frames in this video's time; 0 until the video can be tied to the charts
+  isLoading = true;
 
   constructor(figure, onChange) {
     this.figure = figure;
@@ -52,6 +53,7 @@ export class Screen {
   }
 
   #tie() {
+    this.isLoading = false;
     const { duration } = this.video;
     const [stated, frames] = [this.figure.dataset.fps, this.figure.dataset.frames].map(Number);
     const isMeasurable = frames && Number.isFinite(duration);
@@ -68,7 +70,7 @@ export class Screen {
   }
 
   #giveUp() {
-    this.fps = 0;
+    [this.fps, this.isLoading] = [0, false];
     this.video.parentElement.hidden = true;
     this.figure.querySelector(".video-error").hidden = false;
   }
