@@ -75,22 +75,20 @@ class Reading:
 
     @cached_property
     def events(self) -> list[Event]:
-        """The main problem's come first, then those beyond real footage. Otherwise they are worst first."""
-        headline = self.row["headline"]
-        return sorted(self.row["violations"], key=lambda event: (event["metric"] != headline, not event["beyond_gt"]))
+        """The one to look at first, then those beyond real footage, so that a short list never leaves those out."""
+        return sorted(self._by_problem, key=lambda event: (event is not self.first_look, not event["beyond_gt"]))
 
     @property
     def notable_events(self) -> list[Event]:
-        """Real footage has spikes too. These go beyond it, or are on an axis where the whole clip scores badly."""
-        return [e for e in self.events if e["beyond_gt"] or self.row["severity_by_metric"][e["metric"]] >= _NOTICEABLE]
+        return list(filter(self._is_notable, self.events))
 
     @cached_property
     def first_look(self) -> Event | None:
         """The event that best shows what the verdict is about; None if there is nowhere to point."""
         severity, levels = self.row["physics_severity"], self.row["severity_by_metric"]
-        candidates = [event for event in self.events if levels[event["metric"]] == severity > 1]
+        candidates = [event for event in self._by_problem if levels[event["metric"]] == severity > 1]
         if severity < _NOTICEABLE:  # The verdict finds little wrong, so an event beyond real footage is worth a look.
-            candidates += self.notable_events
+            candidates += filter(self._is_notable, self._by_problem)
         return next(filter(self._stands_out, candidates), None)
 
     @property
@@ -125,6 +123,16 @@ class Reading:
             if self.row["values"][JERK.value_key] / self.ladders.band < limit:
                 found.append(f"the clip is too smooth, under {limit:g} times real footage's {JERK.name}: is it frozen?")
         return found
+
+    @cached_property
+    def _by_problem(self) -> list[Event]:
+        """The main problem's events come first, then those beyond real footage. Otherwise they are worst first."""
+        headline = self.row["headline"]
+        return sorted(self.row["violations"], key=lambda event: (event["metric"] != headline, not event["beyond_gt"]))
+
+    def _is_notable(self, event: Event) -> bool:
+        """Real footage has spikes too. This one goes beyond it, or is on an axis where the whole clip scores badly."""
+        return bool(event["beyond_gt"] or self.row["severity_by_metric"][event["metric"]] >= _NOTICEABLE)
 
     def _stands_out(self, event: Event) -> bool:
         axis = AXIS_NAMED[event["metric"]]

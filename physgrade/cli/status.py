@@ -71,5 +71,6 @@ def _say_finding(finding: "Finding", status: "Status", out: "OutputFolder") -> N
     elif finding.code == "missing":
         say(f"  To drop their scores, run: {command('forget', out, '*', *status.forget_flags)}")
     elif finding.remedy or cells:
-        lead = "Mend the cause, then run" if finding.kind == "failed" else "To bring it up to date, run"
+        has_a_cause = finding.kind == "failed" and finding.code != "run-interrupted"
+        lead = "Mend the cause, then run" if has_a_cause else "To bring it up to date, run"
         say(f"  {lead}: {command('score', out, *status.push_flags)}")

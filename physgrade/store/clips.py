@@ -118,6 +118,8 @@ def clips_called(
 ) -> list[tuple[StoredCell, str]]:
     """Each with its video. It looks in the cells that match a glob, or in all, and raises if it finds none."""
     cells = [cell for cell in status.cells if not globs or matches(cell.cell, globs)]
+    if globs and not cells:
+        raise SetupError(f"No cell of {out.root} matches {' or '.join(globs)}. Leave out --cells to search them all.")
     search = find_clips([StoredCell(out, cell.cell, cell.scores) for cell in cells if cell.scores], name)
     if skipped := [cell.cell for cell in cells if not cell.scores] + search.unreadable:
         warn(

@@ -42,6 +42,8 @@ def test_show_lists_the_candidates_until_one_is_left(shown):
     assert SENTENCE in shown(f"/data/videos/{SPIKY}")
     with pytest.raises(SetupError, match="is called episode_00000"):
         shown("episode_00000")
+    with pytest.raises(SetupError, match="matches svg9"):
+        shown("episode_000002", cells=["svg9"])
 
 
 def test_show_says_when_a_clip_is_unscored_or_stale_or_a_cell_unreadable(source, scored, shown):

@@ -53,3 +53,13 @@ def test_a_cells_caveats_are_in_words_wherever_they_are_printed():
     row = defaultdict(lambda: None, lost_axes=[{"axis": "rigidity", "reason": "unobservable:no_bones"}])
     assert caveats(row) == ["rigidity is not measured in most clips: it cannot be observed: no bones"]
     assert without_codes("error:/data/my_clip.mp4") == "the scorer failed: /data/my_clip.mp4"
+
+
+def test_an_event_beyond_real_footage_is_listed_before_the_main_problems_lesser_ones():
+    reading = reading_of(steady(spikes={"jerk": {5: 40, 17: 900, 26: 45}, "rigidity": {10: 30}}))
+    assert [(event["metric"], event["peak_frame"], event["beyond_gt"]) for event in reading.events] == [
+        ("jerk", 17, True),
+        ("rigidity", 10, True),
+        ("jerk", 26, False),
+        ("jerk", 5, False),
+    ]
