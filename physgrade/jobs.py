@@ -73,10 +73,10 @@ def write_cell(job: Job, batches: list[ScoredClips]) -> ScoredCell:
     summary_bytes = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     write_atomically(job.scored_file, lines)
     write_atomically(job.summary_file, summary_bytes)
-    real = scores.control and pack(scores.control.table.cell, real_clip_columns(scores.control), schemas.REAL_CLIPS)
-    return ScoredCell(
-        cell_row(scores, summary, clips), pack(job.cell, clips, schemas.CLIPS), real, sha256(summary_bytes)
-    )
+    row, real_clips = cell_row(scores, summary, clips), None
+    if control := scores.control:
+        real_clips = pack(control.table.cell, real_clip_columns(control), schemas.REAL_CLIPS)
+    return ScoredCell(row, pack(job.cell, clips, schemas.CLIPS), real_clips, sha256(summary_bytes))
 
 
 def _scores(job: Job) -> Scores:
