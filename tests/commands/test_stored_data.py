@@ -55,7 +55,8 @@ def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
     )
     assert pq.read_table(stored / "physgrade/clips.parquet").num_rows == 16
     # An upgrade is no change of inputs or thresholds, and moves no clip. The runs before it still diff.
-    assert {(cause.kind, len(cell.clips)) for cell in diff(stored).cells for cause in cell.causes} <= {("rules", 0)}
+    upgrade = diff(stored, old=2, new=3)
+    assert {(cause.kind, len(cell.clips)) for cell in upgrade.cells for cause in cell.causes} <= {("rules", 0)}
     assert diff(stored, old=1, new=3).n_moved >= diff(stored, old=1, new=2).n_moved > 0
     assert load(stored).real_clips["cell"].to_pylist() == [DENSE] * 4
 
