@@ -9,6 +9,7 @@ from physgrade.monitor.filtering import fitting
 from physgrade.monitor.grid import SHADE_EDGES, Measure, grid_of
 from physgrade.monitor.rendering import render
 from physgrade.monitor.site import ThisSite
+from physgrade.store import history
 from physgrade.store.findings import ALL_IS_WELL, Finding, findings_of
 from physgrade.store.service import ServiceRecord
 
@@ -31,7 +32,7 @@ def overview(site: ThisSite, q: str = "", share: Measure = "severe") -> Response
         site=site,
         status=status,
         findings=findings,
-        last_run=next(briefs(site.out, [status.run.id]), None),
+        latest=next(briefs(site.out, history.run_ids(site.out)), None),  # Unlike `status.run`, it may be a `forget`.
         days=recent_days(site.out, findings[0].kind),
         grid=grid_of([cell for cell in status.cells if cell.cell in shown], rows, share),
         has_flagged=any(row["pct_flagged"] is not None for row in rows.values()),
