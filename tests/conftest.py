@@ -10,8 +10,10 @@ import sys
 import tempfile
 import threading
 from contextlib import ExitStack
+from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -75,6 +77,29 @@ def pytest_sessionfinish():
 def prefect_server():
     """The shared server's API URL."""
     return os.environ["PREFECT_API_URL"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cheaper_runs():
+    """Makes the runs in this process cheaper in two ways, neither of which changes a byte.
+
+    Each cell gets one task, as in a large run, and the worker processes are kept from one run to the next.
+    """
+    from physgrade import workers
+    from physgrade.tasks import plan
+
+    shipped = plan.MOST_CLIP_TASKS, workers._LocalPool
+    kept = cache(workers._LocalPool)
+    plan.MOST_CLIP_TASKS = 0
+    workers._LocalPool = lambda count: SimpleNamespace(submit=kept(count).submit, close=lambda: None)
+    return shipped
+
+
+@pytest.fixture
+def as_shipped(_cheaper_runs, monkeypatch):
+    """Undoes that for one test."""
+    monkeypatch.setattr("physgrade.tasks.plan.MOST_CLIP_TASKS", _cheaper_runs[0])
+    monkeypatch.setattr("physgrade.workers._LocalPool", _cheaper_runs[1])
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ from tests.standin_hub import Faults
 from tests.trees import SVG1, run_flow, states, visible_files
 
 REPOSITORY = Path(__file__).parents[2]
+PATIENT = {"PHYSGRADE_HUB_PATIENCE_SECONDS": "90"}  # An outage then keeps the run waiting.
 
 
 def save(path, edge):
@@ -105,7 +106,7 @@ def test_a_failed_cell_is_reported_and_then_cleared_by_a_retry(
 def test_a_run_past_its_deadline_fails(served, hub, out, inbox):
     url, messages = inbox
     hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 999}]))
-    served("lab/rollouts", "--push", "--deadline-hours", 3 / 3600, env={"PHYSGRADE_NOTIFY_URL": url})
+    served("lab/rollouts", "--push", "--deadline-hours", 3 / 3600, env=PATIENT | {"PHYSGRADE_NOTIFY_URL": url})
     assert "deadline" in wait_for_run(out).error
     assert "deadline" in wait_for(lambda: messages, "a notification")[0]["message"]
 
@@ -119,7 +120,7 @@ def test_an_outage_does_not_hold_up_the_start(hub, out):
 def test_recovery_from_kill_9(served, hub, out, inbox, prefect_client):
     url, messages = inbox
     hub.set_faults(Faults(errors=[{"status": 503, "kind": "commit", "count": 999}]))
-    first = served("lab/rollouts", "--push")
+    first = served("lab/rollouts", "--push", env=PATIENT)
     wait_for(lambda: hub.n_requests("commit"), "a run that is stuck in its push")
     running = filters.TaskRunFilter(name={"any_": ["push"]}, state={"type": {"any_": ["RUNNING"]}})
     of_run = filters.FlowRunFilter(id={"any_": [history.latest_run(OutputFolder(out)).flow_run_id]})

@@ -58,7 +58,8 @@ def test_a_new_run_keeps_the_scores_that_cannot_be_made_again(stored):
     upgrade = diff(stored, old=2, new=3)
     assert {(cause.kind, len(cell.clips)) for cell in upgrade.cells for cause in cell.causes} <= {("rules", 0)}
     assert diff(stored, old=1, new=3).n_moved >= diff(stored, old=1, new=2).n_moved > 0
-    assert load(stored).real_clips["cell"].to_pylist() == [DENSE] * 4
+    real = load(stored).real_clips.to_pylist()
+    assert [clip["cell"] for clip in real if clip["state"] == "current"] == [DENSE] * 4
 
 
 @pytest.mark.parametrize(

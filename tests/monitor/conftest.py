@@ -18,12 +18,6 @@ from tests.trees import run_flow
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-@pytest.fixture(autouse=True)
-def _one_task_a_cell(monkeypatch):
-    """A Prefect task for every clip would be most of these tests' time, and gives the same scores."""
-    monkeypatch.setattr("physgrade.tasks.plan.MOST_CLIP_TASKS", 0)
-
-
 @pytest.fixture(scope="session")
 def _scored_once(tmp_path_factory):
     root = tmp_path_factory.mktemp("monitor")

@@ -12,6 +12,8 @@ from physgrade.tasks.score import score_cell
 from tests.served import wait_for
 from tests.trees import DENSE, PISA, SVG1, InThisProcess, run_flow, visible_files
 
+pytestmark = pytest.mark.usefixtures("as_shipped")
+
 CELLS = (DENSE, PISA, SVG1)
 
 

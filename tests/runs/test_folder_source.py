@@ -9,7 +9,11 @@ from tests.trees import clip, run_flow, states, visible_files, write_folder
 
 def test_worker_count_and_batch_size_change_no_byte_and_the_source_is_left_alone(source, tmp_path):
     before = visible_files(source)
-    for name, flags in {"a": {}, "b": {"workers": 3}, "c": {"workers": 2, "clips_per_task": 4}}.items():
+    for name, flags in {
+        "a": {},
+        "b": {"workers": 3, "clips_per_task": 1},
+        "c": {"workers": 2, "clips_per_task": 4},
+    }.items():
         run_flow(source, tmp_path / name, **flags)
     assert visible_files(tmp_path / "a") == visible_files(tmp_path / "b") == visible_files(tmp_path / "c")
     assert visible_files(source) == before

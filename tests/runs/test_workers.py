@@ -13,6 +13,8 @@ from tests.conftest import DEAD_URL
 from tests.served import wait_for
 from tests.trees import at_stage, run_flow, visible_files
 
+pytestmark = pytest.mark.usefixtures("as_shipped")
+
 
 @pytest.fixture
 def workers():

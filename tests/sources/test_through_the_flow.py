@@ -15,8 +15,6 @@ from physgrade.store.output import OutputFolder
 from tests.sources.runs import TAG, Reading, moved, records, write_run, write_sweep
 from tests.trees import DENSE, PISA, SVG1, random_clips, run_flow, states, visible_files, write_folder
 
-WHOLE_CELLS = {"clips_per_task": 100}
-
 
 @pytest.fixture(scope="module")
 def scored(tmp_path_factory):
@@ -24,7 +22,7 @@ def scored(tmp_path_factory):
     root = tmp_path_factory.mktemp("scored")
     for seed, (cell, side) in enumerate([(DENSE, "gt"), (DENSE, "pred"), (SVG1, "pred"), (PISA, "pred"), (PISA, "gt")]):
         write_folder(root / "tree", cell, side, random_clips(seed, count=10))
-    return root, {cell.cell: cell.scores for cell in run_flow(root / "tree", root / "out", **WHOLE_CELLS).cells}
+    return root, {cell.cell: cell.scores for cell in run_flow(root / "tree", root / "out").cells}
 
 
 def without_traces(folder):
@@ -85,21 +83,21 @@ def test_so_is_one_that_has_lost_some_of_its_traces(scored, tmp_path):
 
 def test_only_replace_accepts_a_loss_and_gt_can_be_dropped(source, tmp_path, out):
     run = shutil.copytree(source / SVG1 / "pred", tmp_path / "run")
-    run_flow(run, out, gt=source / DENSE / "gt", **WHOLE_CELLS)
+    run_flow(run, out, gt=source / DENSE / "gt")
     file = f"{SVG1}/pred/scored.jsonl"
     good = visible_files(out)[file]
     for flags in ({"no_gt": True}, {"force": True}, {"only_failed": True}):
         [failure] = run_flow(None, out, **flags).failures
         assert "lost its ground truth" in failure.error and failure.stale
         assert visible_files(out)[file] == good
-    record = run_flow(None, out, replace=True, **WHOLE_CELLS)
+    record = run_flow(None, out, replace=True)
     assert (states(record), record.gt) == ({SVG1: "scored"}, None)
     assert b"no ground truth" in visible_files(out)[file]
 
 
 def test_a_second_claim_fails_an_unchanged_cell_and_an_unfinished_run_leaves_no_trace(tmp_path, out):
     sweep = write_sweep(tmp_path / "sweep")
-    run_flow(sweep, out, **WHOLE_CELLS)
+    run_flow(sweep, out)
     clean = visible_files(out)
     write_run(sweep / "out/new", [])
     write_run(sweep / "out/again", records("svg1"))
