@@ -1,5 +1,6 @@
 """What a worker does to score a cell. It reads cached tables, and the large files go straight to disk."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -73,19 +74,28 @@ def write_cell(job: Job, batches: list[ScoredClips]) -> ScoredCell:
     summary_bytes = orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     write_atomically(job.scored_file, lines)
     write_atomically(job.summary_file, summary_bytes)
-    row, real_clips = cell_row(scores, summary, clips), None
-    if control := scores.control:
-        real_clips = pack(control.table.cell, real_clip_columns(control), schemas.REAL_CLIPS)
+    real_clips = _packed_real_clips(job.cache, job.gt_table, job.thresholds) if job.gt_table else None
+    row = cell_row(scores, summary, clips)
     return ScoredCell(row, pack(job.cell, clips, schemas.CLIPS), real_clips, sha256(summary_bytes))
 
 
 def _scores(job: Job) -> Scores:
-    def load(key: str) -> ClipTable:
-        if (table := TableCache(job.cache).load(key)) is None:
-            TableCache(job.cache).discard(key)  # If it is there but damaged, the next run now makes it again.
-            raise InputError(
-                "its parsed clips are gone from the cache. Run again, with an --out that every worker shares."
-            )
-        return table
+    control = _control(job.cache, job.gt_table, job.thresholds) if job.gt_table else None
+    return Scores.against(_table(job.cache, job.table), control, job.thresholds)
 
-    return Scores.of(load(job.table), load(job.gt_table) if job.gt_table else None, job.thresholds)
+
+@lru_cache(1)  # Cells that share a ground truth are submitted in a row.
+def _control(cache: Path, key: str, thresholds: Thresholds) -> Scores:
+    return Scores.of_real(_table(cache, key), thresholds)
+
+
+@lru_cache(1)
+def _packed_real_clips(cache: Path, key: str, thresholds: Thresholds) -> bytes:
+    control = _control(cache, key, thresholds)
+    return pack(control.table.cell, real_clip_columns(control), schemas.REAL_CLIPS)
+
+
+def _table(cache: Path, key: str) -> ClipTable:
+    if (table := TableCache(cache).load(key)) is None:
+        raise InputError("its parsed clips are gone from the cache. Run again, with an --out that every worker shares.")
+    return table

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 MOST_WORKERS_BY_DEFAULT = 8
 DASK_CONNECT_S = 10
+# glibc would hand each freed array back to the system, and the next cell would fault its pages in again.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _WORKER_DIED = "the worker died on it, perhaps for lack of memory. Free some memory, or split the cell."
 
 
@@ -124,7 +126,7 @@ class _LocalPool:
         if self._pools is None:
             raise RunStoppedError("the run was stopped.")
         # Unlike the standard library's pool, loky does not import the parent's main module, which may be Prefect's.
-        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
+        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"} | _KEEP_MEMORY
         self._pools.append(
             loky.ProcessPoolExecutor(count, initializer=_prepare, initargs=(os.getpid(),), env=environment)
         )

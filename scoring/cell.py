@@ -40,12 +40,20 @@ class Scores:
     given_reference: Reference | None = None  # A part of a cell has this in place of the whole ground truth.
 
     @classmethod
+    def of_real(cls, real: ClipTable, thresholds: Thresholds) -> Self:
+        """A ground truth, judged by itself. Several cells can share it as their `control`."""
+        real = prepared(real, thresholds)
+        return cls(real, thresholds, band_of(real, thresholds), is_control=True)
+
+    @classmethod
     def of(cls, generated: ClipTable, real: ClipTable | None, thresholds: Thresholds) -> Self:
+        return cls.against(generated, None if real is None else cls.of_real(real, thresholds), thresholds)
+
+    @classmethod
+    def against(cls, generated: ClipTable, control: "Scores | None", thresholds: Thresholds) -> Self:
         generated = prepared(generated, thresholds)
-        control = None
-        if real is not None:
-            real = prepared(real, thresholds)
-            control = cls(real, thresholds, band_of(real, thresholds), is_control=True)
+        if control:
+            real = control.table
             control.require_a_scored_clip(folder := ground_truth_folder(generated.cell, real.cell))
             require_few_events(real, control.band, thresholds, folder)
             if generated.shape and generated.shape != real.shape:

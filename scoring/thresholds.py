@@ -39,6 +39,9 @@ class Thresholds:
 
     sections: Sections
 
+    def __hash__(self) -> int:
+        return hash(self.hash)
+
     def edges(self, axis: Axis) -> list[float]:
         edges: list[float] = self.sections[axis.name]["edges"]
         return edges

@@ -1,6 +1,5 @@
 """Fetching folders of raw files, and parsing them into the cache."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from physgrade.values import Value
 from physgrade.workers import RunStoppedError, Workers
 
 # Prefect spends more on a task than a worker does on a folder, so a large source's folders share their tasks.
-MOST_FETCH_TASKS = 48
+MOST_FETCH_TASKS = 16
 
 
 class Fetch(Value, frozen=True):
@@ -27,9 +26,9 @@ class Fetched(Value, frozen=True):
 
 
 def fetches_of(unread: Mapping[str, RawRun]) -> list[Fetch]:
-    names, size, fetches = list(unread), math.ceil(len(unread) / MOST_FETCH_TASKS) or 1, []
-    for start in range(0, len(names), size):
-        first, *rest = batch = names[start : start + size]
+    names, fetches = list(unread), []
+    for start in range(min(len(names), MOST_FETCH_TASKS)):
+        first, *rest = batch = names[start::MOST_FETCH_TASKS]  # Dealt out in turn, large folders spread evenly.
         name = f"{first} and {len(rest)} more" if rest else first
         fetches.append(Fetch(name, {run: unread[run] for run in batch}))
     return fetches

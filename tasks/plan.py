@@ -63,7 +63,9 @@ def make_plan(found: Found, fetched: Mapping[str, Holdings | Exception]) -> Plan
     found.setup.remember(out)
 
     staged = out.scratch / uuid.uuid4().hex  # A killed run's Dask workers may still write to theirs.
-    jobs = tuple(_job(cells[cell], str(change), staged, found) for cell, change in decisions.to_score.items())
+    # A worker keeps the ground truth that it judged last, so cells that share one come in a row.
+    in_turn = sorted(decisions.to_score, key=lambda cell: cells[cell].gt_table or "")
+    jobs = tuple(_job(cells[cell], str(decisions.to_score[cell]), staged, found) for cell in in_turn)
     facts = {
         "cells": decisions.before_scoring(found.known),
         "n_listed": len(cells),

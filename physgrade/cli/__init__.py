@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
+from physgrade import environment
 from physgrade.cli.terminal import note
 from physgrade.errors import PhysgradeError, SetupError, TransientError
 
@@ -54,10 +55,7 @@ def interrupt(number: int, frame: FrameType | None) -> None:
 
 def main() -> NoReturn:
     """Exits with 0 if all is done, 1 if a cell or the push failed, and 2 if nothing could start."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads costs more than all our linear algebra
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")  # looking for them reads every package's metadata
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would break into our own lines
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings repeat ours, with signed URLs in them
+    os.environ.update(environment.DEFAULTS | dict(os.environ))
     signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A shell's background job must not get its Ctrl-C.
         signal.signal(signal.SIGINT, interrupt)

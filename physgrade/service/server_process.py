@@ -17,6 +17,7 @@ def main() -> None:
 
     app = SameSiteOnly(create_app(final=True))
     gc.freeze()
+    gc.set_threshold(50_000)  # Each event makes hundreds of short-lived objects.
     gc.enable()
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=3)
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

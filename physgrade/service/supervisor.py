@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
 
+from physgrade.environment import DEFAULTS
 from physgrade.errors import PhysgradeError, TransientError
 from physgrade.progress import Ended, News, Notice, ServerSilent
 from physgrade.service.lifeline import child_process
@@ -88,7 +89,7 @@ def _follow(child: Connection, on_news: Callable[[News], None]) -> Any:
 
 def child_environment() -> dict[str, str]:
     """A program that uses Prefect itself may have chosen its server in code."""
-    environment = {"OPENBLAS_NUM_THREADS": "1", "PYDANTIC_DISABLE_PLUGINS": "true"} | dict(os.environ)
+    environment = DEFAULTS | dict(os.environ)
     if settings := sys.modules.get("prefect.settings"):
         environment |= settings.get_current_settings().to_environment_variables(exclude_unset=True)
     return environment

@@ -118,9 +118,7 @@ class OutputFolder:
         files = [self.root / scored_path(cell), self.root / summary_path(cell)]
         folder = next(folder for folder in files[0].parents if folder.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK) or any(file.is_dir() for file in files):
-            raise PhysgradeError(
-                "its scores cannot be written, since a file is in the way or its folder in --out is read-only. Correct that."
-            )
+            raise PhysgradeError("its folder in --out is read-only, or a file is in the way. Correct that.")
 
     def require_nothing_newer(self, cells: Iterable[str]) -> None:
         """What a later release wrote is never written over."""

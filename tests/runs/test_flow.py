@@ -67,7 +67,7 @@ def test_a_large_run_gives_each_cell_one_task_and_a_reused_cell_none(source, out
     assert set(CELLS) <= tasks.keys() and not any("episode" in name for name in tasks)
     assert {name for name in tasks if "fetch" in name} == {
         f"fetch {DENSE}/gt and 1 more",
-        f"fetch {PISA}/pred and 1 more",
+        f"fetch {DENSE}/pred and 1 more",
     }
 
     (out / SVG1 / "pred/scored.jsonl").unlink()

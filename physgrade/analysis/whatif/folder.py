@@ -24,7 +24,8 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
     tables = TableCache(out.tables)
     new, notes = dict(old), status.notes
     set_back, outdated = [], []
-    last: Scores | None = None
+    control: Scores | None = None
+    judged = None  # the ground truth and the thresholds that `control` stands for
     # Cells that share a ground truth come in a row, so that it is read and judged once.
     for record in sorted(status.cells, key=lambda record: (record.scores and record.scores.gt_table) or ""):
         cell, values = old[record.cell], thresholds.for_cell(record.cell)
@@ -41,8 +42,10 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
             raise lost_tables(record.cell)
         else:
             try:
-                last = _reusing_control(Scores.of(generated, cell.read_real(), values), last)
-                new[record.cell] = _rescored(record, last, cell)
+                if judged != (wanted := (record.scores.gt_table, values)):
+                    real = cell.read_real()
+                    judged, control = wanted, None if real is None else Scores.of_real(real, values)
+                new[record.cell] = _rescored(record, Scores.against(generated, control, values), cell)
             except InputError as error:
                 new[record.cell] = replace(cell, stale="it would fail")
                 notes.append(f"{record.cell} would fail, and keep its old scores: {error}")
@@ -52,14 +55,6 @@ def whatif_stored(out: OutputFolder, thresholds: ThresholdsFile, baseline: str =
         notes.append(f"A real run may differ in {counted(len(outdated), 'stale cell')}: these are their older inputs.")
     notes += thresholds.warnings(old)
     return what_if(old, new, thresholds.hash, baseline, notes)
-
-
-def _reusing_control(scores: Scores, last: Scores | None) -> Scores:
-    ours, theirs = scores.control, last and last.control
-    if not ours or not theirs or ours.thresholds != theirs.thresholds:
-        return scores
-    is_same = (ours.table.cell, ours.table.digest) == (theirs.table.cell, theirs.table.digest)
-    return replace(scores, control=theirs) if is_same else scores
 
 
 def _rescored(record: CellRecord, scores: Scores, old: ScoredCell) -> ScoredCell:
