@@ -132,12 +132,14 @@ def _empty(schema: pa.Schema) -> pa.Table:
 def _chosen(table: pa.Table, column: str, values: Iterable[str], keep: bool = True) -> pa.Table:
     """The rows that have one of these values in the column, or with `keep` false, all the others."""
     is_listed = pc.is_in(table[column], pa.array(list(values), pa.string()))
-    return table.filter(is_listed if keep else pc.invert(is_listed))
+    is_kept = is_listed if keep else pc.invert(is_listed)
+    return table if pc.all(is_kept).as_py() else table.filter(is_kept)  # A filter would copy it.
 
 
 def _sorted(table: pa.Table, *columns: str) -> pa.Table:
     """The sort is stable, so each cell's clips stay in the order of `video`."""
-    return table.take(pc.sort_indices(table, [(column, "ascending") for column in columns]))
+    order = pc.sort_indices(table, [(column, "ascending") for column in columns]).to_numpy()
+    return table if (order[:-1] < order[1:]).all() else table.take(order)  # Taking would copy it.
 
 
 def _with_states(table: pa.Table, key: str, states: Mapping[str, str | None]) -> pa.Table:

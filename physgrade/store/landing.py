@@ -38,12 +38,13 @@ def put_results_in_place(
         require_not_newer(out.root / CATALOG_FOLDER / name)
     stored = {name: out.catalog_file(record, name) for name in CATALOG_FILES}
     cells, clips = stored[CELLS], stored[CLIPS]
-    old = Catalog.from_bytes(cells, clips, stored[REAL_CLIPS]) if cells and clips else Catalog()
+    catalog = Catalog.from_bytes(cells, clips, stored[REAL_CLIPS]) if cells and clips else Catalog()
+    old_rows = catalog.cells
     # Several cells share one ground truth, and the table has it once.
     real_clips = {result.row["gt_id"]: result.real_clips for result in scored.values() if result.real_clips}
-    catalog = old.with_scores(
+    catalog = catalog.with_scores(
         {cell: result.row for cell, result in scored.items()},
-        unpack((result.clips for result in scored.values()), schemas.CLIPS),
+        unpack((scored[cell].clips for cell in sorted(scored)), schemas.CLIPS),
         unpack(real_clips.values(), schemas.REAL_CLIPS),
     ).with_states(record.cells)
     # A cell that failed without ever being scored leaves the record when it leaves the source.
@@ -51,7 +52,7 @@ def put_results_in_place(
     if gone := [cell for cell, row in catalog.cells.items() if cell not in listed and not row["signature"]]:
         catalog = catalog.without(gone)
     intact = {name: content for name, content in stored.items() if content}
-    files = intact if len(intact) == len(stored) and not scored and catalog.cells == old.cells else catalog.files()
+    files = intact if len(intact) == len(stored) and not scored and catalog.cells == old_rows else catalog.files()
 
     in_use = (thresholds.for_cell(cell.cell) for cell in record.cells if cell.scores and not cell.stale)
     for values in {values.hash: values for values in in_use}.values():
