@@ -1,5 +1,6 @@
 """An output folder's scores, as pyarrow tables."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -48,7 +49,8 @@ class Scores:
 
         The columns are cell, video, metric, first_frame, last_frame, peak_frame, peak_val, severity and beyond_gt.
         """
-        return pa.concat_tables([_EVENTS.empty_table(), *map(_events_of, self._stored)])
+        with ThreadPoolExecutor(4) as threads:
+            return pa.concat_tables([_EVENTS.empty_table(), *threads.map(_events_of, self._stored)])
 
     def __repr__(self) -> str:
         return f"<Scores of {len(self.clips):,} clips in {len(self.cells):,} cells>"
