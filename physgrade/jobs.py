@@ -97,5 +97,6 @@ def _packed_real_clips(cache: Path, key: str, thresholds: Thresholds) -> bytes:
 
 def _table(cache: Path, key: str) -> ClipTable:
     if (table := TableCache(cache).load(key)) is None:
+        TableCache(cache).discard(key)  # The next run then sees that it has to be made again.
         raise InputError("its parsed clips are gone from the cache. Run again, with an --out that every worker shares.")
     return table

@@ -1,6 +1,7 @@
 """Tests keep their own Prefect and Hugging Face homes, and can reach no Hub but a stand-in on loopback."""
 
 import atexit
+import gc
 import json
 import os
 import shutil
@@ -27,14 +28,20 @@ TOKEN = "hf_madeUpTokenForTests0123456789"
 # The one exception: a user who sets these lets tests/publish/test_integration.py use that dataset on the real Hub.
 SCRATCH_REPO, SCRATCH_TOKEN = os.environ.get("PHYSGRADE_SCRATCH_REPO"), os.environ.get("PHYSGRADE_SCRATCH_TOKEN")
 
+# What the command sets for its flow. Commands get them unset, so that they have to.
+_QUIET_LOGS = {
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL": "WARNING",
+}
+
 # Both libraries read the environment when they are imported, so this cannot wait for a fixture.
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "HF_", "HUGGING", "PHYSGRADE_"))]:
     del os.environ[_name]
 os.environ.update(
+    _QUIET_LOGS,
     PREFECT_HOME=str(_HOME / "prefect"),
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
-    PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
     DO_NOT_TRACK="1",
     HF_HOME=str(_HOME / "huggingface"),
     HF_ENDPOINT=DEAD_URL,
@@ -64,6 +71,12 @@ def pytest_configure(config):
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["prefect"] = os.environ["PREFECT_API_URL"]
+
+
+def pytest_collection_finish():
+    """The imports have made millions of objects that live to the end, and each collection would walk them all."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionfinish():
@@ -146,7 +159,7 @@ def served(tmp_path):
 
 def _environment(changes):
     """None unsets a variable."""
-    changes = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": None} | changes
+    changes = dict.fromkeys(_QUIET_LOGS) | changes
     return {name: value for name, value in (os.environ | changes).items() if value is not None}
 
 

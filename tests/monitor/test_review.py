@@ -57,9 +57,9 @@ def test_a_review_of_several_clips_with_two_videos(page, scored, monitor):
     expect_frames(page, 29, 29)
 
     for key, position, episode in (("n", 2, 1), ("n", 3, 0), ("p", 2, 1)):
-        with page.expect_navigation():
-            page.keyboard.press(key)
+        page.keyboard.press(key)
         expect(page.locator("#position")).to_have_text(f"{position} of 3")
+        page.wait_for_load_state()  # Until then, the new page's script may not be listening for keys.
         expect(page.locator("h1")).to_contain_text(f"episode_{episode:06}")
 
 
