@@ -40,7 +40,7 @@ class Request(BaseModel):
     public: bool = False
 
     trigger: str = "manual"
-    only_failed: bool = False
+    only_failed: bool = False  # For a program that calls the flow: attend only to the cells that failed last time.
     keep_last_valid_thresholds: bool = False
     deadline_s: PositiveFloat | None = None
 

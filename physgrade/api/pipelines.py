@@ -163,7 +163,7 @@ def measure(
     poses: AnyPath,
     *,
     robot: AnyPath,
-    out: AnyPath,
+    out: AnyPath = "raw",
     gt: AnyPath | None = None,
     force: bool = False,
     workers: int | None = None,
