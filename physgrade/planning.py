@@ -18,7 +18,7 @@ class Selection:
     """The cells that a run attends to."""
 
     globs: tuple[str, ...] = ()  # Without any, every cell matches.
-    among: frozenset[str] | None = None  # A retry attends only to the cells that failed.
+    among: frozenset[str] | None = None  # With `only_failed`, the cells that failed last time.
     force: bool = False
 
     def holds(self, cell: str) -> bool:

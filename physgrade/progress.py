@@ -26,7 +26,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Ended:
-    """The work is done and the folder is free. Only Prefect's own bookkeeping remains."""
+    """The work is done and saved. The flow may still hold the folder's lock, and Prefect's bookkeeping remains."""
 
     result: object
 

@@ -31,7 +31,7 @@ class Results(Value, frozen=True):
 @step("write")
 def write_results(plan: Plan, outcomes: Mapping[str, ScoredCell | Exception]) -> Results:
     """Every good cell's files, the tables and the record change as one step."""
-    out = OutputFolder(plan.found.request.out)
+    out = plan.found.out
     cells = [*plan.decisions.settled, *(_cell_record(plan, job, outcomes[job.cell]) for job in plan.jobs)]
     record = plan.record.model_copy(update={"cells": sorted(cells, key=lambda cell: cell.cell), "doing": "finishing"})
     scored = {cell: outcome for cell, outcome in outcomes.items() if isinstance(outcome, ScoredCell)}

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 from huggingface_hub import constants
 
 from physgrade.hub.blob import Blob
-from physgrade.hub.patience import once, overlapped
+from physgrade.hub.patience import overlapped
 from physgrade.hub.place import Entry, HubPlace
 from physgrade.hub.refusals import (
     LOG_IN,
@@ -34,8 +34,6 @@ __all__ = [
     "RepoInfo",
 ]
 
-T = TypeVar("T")
-
 _PATHS_PER_REQUEST = 500
 
 
@@ -56,9 +54,6 @@ class HubRepo(HubPlace):
         from huggingface_hub import HfApi  # it is slow to import, and a run that only reads needs none
 
         return cast("HfApi", _TimedApi(HfApi(library_name="physgrade"), partial(self._call, is_reading=False)))
-
-    def once(self, action: Callable[[], T]) -> T:
-        return once(action)
 
     def info(self, revision: str | None = None) -> RepoInfo:
         url = self._api_url(f"/revision/{quote(revision, safe='')}" if revision else "")

@@ -12,7 +12,7 @@ from physgrade.store import history
 from physgrade.store.catalog import Catalog, catalog_of
 from physgrade.store.files import file_hash
 from physgrade.store.landing import put_catalog_in_place
-from physgrade.store.output import OutputFolder, scored_path, summary_path
+from physgrade.store.output import OutputFolder, cell_files, scored_path
 from physgrade.store.publications import Destination, publications
 from physgrade.store.records import CellRecord, Push, RunRecord, now
 from physgrade.store.settings import Settings
@@ -90,5 +90,5 @@ def _drop(out: OutputFolder, previous: RunRecord, cells: list[CellRecord], catal
 def _own_files(out: OutputFolder, cell: CellRecord) -> list[str]:
     if not cell.scores:
         return []
-    hashes = {scored_path(cell.cell): cell.scores.signature.scored, summary_path(cell.cell): cell.scores.summary_hash}
+    hashes = cell_files(cell.cell, cell.scores)
     return [path for path, expected in hashes.items() if file_hash(out.root / path) == expected]

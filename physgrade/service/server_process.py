@@ -1,24 +1,21 @@
 """The child process of `own_server`. Its argument is the descriptor of a listening socket."""
 
-import gc
 import socket
 import sys
 
 from physgrade.service.lifeline import end_with_parent
+from physgrade.service.session import without_garbage_collection
 
 
 def main() -> None:
     end_with_parent()
-    gc.disable()  # Importing Prefect makes millions of objects and no garbage.
-    import uvicorn
-    from prefect.server.api.server import create_app
+    with without_garbage_collection():
+        import uvicorn
+        from prefect.server.api.server import create_app
 
-    from physgrade.service.guard import SameSiteOnly
+        from physgrade.service.guard import SameSiteOnly
 
-    app = SameSiteOnly(create_app(final=True))
-    gc.freeze()
-    gc.set_threshold(50_000)  # Each event makes hundreds of short-lived objects.
-    gc.enable()
+        app = SameSiteOnly(create_app(final=True))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=3)
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 

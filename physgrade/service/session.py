@@ -31,7 +31,7 @@ def load_prefect(verbose: bool) -> str | None:
         os.environ.setdefault(_CONSOLE_LEVEL, "CRITICAL")  # The logs still reach the server.
         os.environ.setdefault(_TASK_LEVEL, "WARNING")  # A line for each task would bury those for the cells.
     _keep_proxies_off_loopback()
-    with _without_garbage_collection():
+    with without_garbage_collection():
         try:
             import prefect.settings
 
@@ -99,7 +99,7 @@ def prefect_session(has_server: bool, preload: str) -> Iterator[None]:
     """Flows can be called within it. `preload` names one, which is imported while a temporary server starts."""
 
     def import_flow() -> None:
-        with _without_garbage_collection():
+        with without_garbage_collection():
             pkgutil.resolve_name(preload)
 
     with ExitStack() as stack:
@@ -126,14 +126,14 @@ def send_what_is_queued() -> None:
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Importing Prefect makes millions of objects and no garbage, and this halves its time."""
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(50_000)  # A run's records make no cycles either.
+        gc.set_threshold(50_000)  # Records and events are many short-lived objects.
         gc.enable()
 
 

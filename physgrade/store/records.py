@@ -128,7 +128,7 @@ class RunRecord(BaseModel):
     push: Push | None = None
     failed_push: int | None = None  # the earlier run that tried to push last, if that failed
     n_listed: int = 0  # cells in the source, also those that no run has scored yet
-    catalog: dict[str, str] = {}  # the hashes of the manifest and the two tables, by file name
+    catalog: dict[str, str] = {}  # the hashes of the manifest and the tables, by file name
     cells: list[CellRecord] = []
     regressions: list[Regression] = []  # all that still stand, also those of earlier runs
 

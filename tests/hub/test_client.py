@@ -182,7 +182,7 @@ repo = HubRepo("lab/rollouts", pathlib.Path())
 repo.api.whoami()
 patience.TIMEOUT_S = 0.1
 try:
-    repo.once(repo.info)
+    patience.once(repo.info)
 except HubUnavailableError:
     print(state() == before, [thread.daemon for thread in threading.enumerate()])
 """
